@@ -1,0 +1,142 @@
+//! Counting what became of each frame, without threads sharing a counter.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use crossbeam_utils::CachePadded;
+use thread_local::ThreadLocal;
+
+use super::{Outcome, Rejection};
+use crate::sync::wait_out;
+
+/// What became of the frames offered to a service.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Frames that reached the queue.
+    pub accepted: u64,
+    /// Accepted frames whose job finished.
+    pub processed: u64,
+    /// Accepted frames whose job gave way to a stop request.
+    pub cancelled: u64,
+    /// Accepted frames whose job failed or panicked.
+    pub failed: u64,
+    /// Accepted frames still queued when the drain timeout ran out.
+    pub dropped: u64,
+    /// Frames refused as [`Rejection::TooLarge`].
+    pub too_large: u64,
+    /// Frames refused as [`Rejection::Busy`].
+    pub busy: u64,
+    /// Frames refused as [`Rejection::TimedOut`].
+    pub timed_out: u64,
+    /// Frames refused as [`Rejection::Closed`].
+    pub closed: u64,
+    /// Frames refused as [`Rejection::Stopped`].
+    pub stopped: u64,
+}
+
+impl Counts {
+    /// Accepted frames that have an outcome. After shutdown, that is all of them.
+    pub fn settled(&self) -> u64 {
+        self.processed + self.cancelled + self.failed + self.dropped
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger(ThreadLocal<CachePadded<Page>>);
+
+/// One thread's counts. Only that thread writes them, so a load and a store make an increment.
+#[derive(Default)]
+pub(super) struct Page {
+    submitting: AtomicBool,
+    accepted: AtomicU64,
+    dropped: AtomicU64,
+    outcomes: [AtomicU64; 3],
+    rejections: [AtomicU64; 5],
+}
+
+#[inline]
+fn add(counter: &AtomicU64, amount: u64) {
+    counter.store(counter.load(Relaxed) + amount, Release);
+}
+
+impl Page {
+    /// Runs one submit and counts its answer.
+    ///
+    /// `submitting` needs no fence: shutdown reads it only after every accepted frame has been
+    /// popped, and the queue orders that pop after the push, which follows the store.
+    #[inline]
+    pub(super) fn submit<E>(
+        &self,
+        submit: impl FnOnce() -> Result<(), E>,
+        reason: impl FnOnce(&E) -> Rejection,
+    ) -> Result<(), E> {
+        struct Lower<'a>(&'a AtomicBool);
+        impl Drop for Lower<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.store(false, Release);
+            }
+        }
+
+        self.submitting.store(true, Release);
+        let _even_after_a_panic = Lower(&self.submitting);
+        let answer = submit();
+        match &answer {
+            Ok(()) => add(&self.accepted, 1),
+            Err(error) => add(&self.rejections[reason(error) as usize], 1),
+        }
+        answer
+    }
+
+    #[inline]
+    pub(super) fn count_outcome(&self, outcome: Outcome) {
+        add(&self.outcomes[outcome as usize], 1);
+    }
+
+    pub(super) fn count_dropped(&self, frames: usize) {
+        add(&self.dropped, frames as u64);
+    }
+
+    fn refusals(&self) -> u64 {
+        self.rejections.iter().map(|count| count.load(Acquire)).sum()
+    }
+}
+
+impl Ledger {
+    /// The calling thread's page.
+    #[inline]
+    pub(super) fn page(&self) -> &Page {
+        self.0.get_or_default()
+    }
+
+    /// Waits for the submits that were under way when the queue closed.
+    pub(super) fn wait_out_submits(&self) {
+        for page in &self.0 {
+            // A caller that keeps retrying is always inside, but a new refusal shows it came out.
+            let refusals = page.refusals();
+            wait_out(|| {
+                (!page.submitting.load(Acquire) || page.refusals() > refusals).then_some(())
+            });
+        }
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        let sum = |counter: &dyn Fn(&Page) -> &AtomicU64| {
+            self.0.iter().map(|page| counter(page).load(Acquire)).sum()
+        };
+        let ended = |outcome: Outcome| sum(&|page| &page.outcomes[outcome as usize]);
+        let refused = |reason: Rejection| sum(&|page| &page.rejections[reason as usize]);
+        Counts {
+            processed: ended(Outcome::Done),
+            cancelled: ended(Outcome::Cancelled),
+            failed: ended(Outcome::Failed),
+            dropped: sum(&|page| &page.dropped),
+            accepted: sum(&|page| &page.accepted),
+            too_large: refused(Rejection::TooLarge),
+            busy: refused(Rejection::Busy),
+            timed_out: refused(Rejection::TimedOut),
+            closed: refused(Rejection::Closed),
+            stopped: refused(Rejection::Stopped),
+        }
+    }
+}
