@@ -1,0 +1,64 @@
+//! The command line.
+
+pub(crate) mod values;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::command::*;
+use crate::exit::Status;
+use crate::host::Host;
+
+/// Benchmark and stress harness for bounded queues and the worker services built on them.
+#[derive(Parser)]
+#[command(name = "stress", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  stress run --producers 16 --workers 1 --capacity 4
+  stress list
+
+Exit status: 0 all is well; 1 a violation, a regression, or no configuration meets the target; \
+2 bad flags or input; 3 no verdict; 130 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measure scenarios on queues and store the results
+    Run(Box<run::Flags>),
+    /// Show the queues with their claims, the scenarios with their metrics, and the planted faults
+    List(list::Flags),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
+}
+
+pub(crate) fn run(
+    arguments: impl Iterator<Item = OsString>,
+    host: &mut Host<'_>,
+) -> Result<Status> {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            _ = error.print();
+            return Ok(if error.use_stderr() { Status::BadInput } else { Status::Fine });
+        }
+    };
+    match cli.command {
+        Command::Run(flags) => run::run(&flags, host),
+        Command::List(flags) => list::run(&flags, host),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "stress", &mut script);
+            host.print(String::from_utf8(script)?)?;
+            Ok(Status::Fine)
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The `stress` command as a library, so that anyone's queue can stand beside the built-in ones.
+//!
+//! Data takes one road: flags or a plan file → plan → one child process per trial → trial record →
+//! result store → statistics → table, JSON, plots and report.
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "bench")]
+pub mod bench;
+mod cli;
+mod command;
+mod exit;
+mod host;
+mod plan;
+mod registry;
+mod stats;
+mod store;
+mod summary;
+mod trial;
+mod view;
+
+use std::process::ExitCode;
+
+pub use registry::Registry;
+pub use stress_impls::adapter;
+pub use stress_scenarios::Subject;
+
+use crate::host::Host;
+use crate::trial::Launcher;
+
+/// Runs the whole command line on the queues in `registry`.
+///
+/// Call it first thing in `main`: each trial is this same program, started again.
+pub fn main(registry: Registry) -> ExitCode {
+    trial::serve_if_child(&registry);
+    let (launcher, output) = (Launcher::this_program(), &mut std::io::stdout());
+    exit::conclude(cli::run(
+        std::env::args_os(),
+        &mut Host { registry: &registry, launcher, output },
+    ))
+    .into()
+}
+
+/// As [`main`], for a `#[test]`: runs `stress` with these arguments, and returns its exit status and
+/// standard output.
+///
+/// Call it first thing, and on the test's own thread: each trial is this same test, started again.
+pub fn main_in_test(registry: &Registry, arguments: &[&str]) -> (u8, String) {
+    trial::serve_if_child(registry);
+    let (launcher, mut output) = (Launcher::this_test(), Vec::new());
+    let arguments = ["stress"].iter().chain(arguments).map(Into::into);
+    let status =
+        exit::conclude(cli::run(arguments, &mut Host { registry, launcher, output: &mut output }));
+    (status, String::from_utf8_lossy(&output).into_owned())
+}

@@ -1,0 +1,67 @@
+//! Statistics that assume nothing about the shape of the noise.
+//!
+//! Everything rests on one fact: each run falls above the true median with probability one half.
+
+mod paired;
+
+pub(crate) use paired::{Difference, Ratio, holm};
+use serde::Serialize;
+
+/// One minus the confidence of every interval.
+const ALPHA: f64 = 0.05;
+
+/// What repeated runs say about one metric.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Estimate {
+    pub(crate) median: f64,
+    /// The median's 95% interval, given six runs or more.
+    pub(crate) low: Option<f64>,
+    pub(crate) high: Option<f64>,
+    pub(crate) min: f64,
+    pub(crate) max: f64,
+    /// The standard deviation over the mean.
+    pub(crate) cv: f64,
+    pub(crate) sum: f64,
+}
+
+impl Estimate {
+    pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut sorted: Vec<f64> = values.into_iter().collect();
+        sorted.sort_by(f64::total_cmp);
+        let (n, min, max) = (sorted.len(), *sorted.first()?, *sorted.last()?);
+        let sum: f64 = sorted.iter().sum();
+        let mean = sum / n as f64;
+        let variance =
+            sorted.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (n - 1).max(1) as f64;
+        let outside = fair_coin_cdf(n).take_while(|tail| 2.0 * tail <= ALPHA).count();
+        Some(Self {
+            median: sorted[(n - 1) / 2].midpoint(sorted[n / 2]),
+            low: outside.checked_sub(1).map(|index| sorted[index]),
+            high: sorted.get(n - outside).copied(),
+            min,
+            max,
+            cv: if mean == 0.0 { 0.0 } else { variance.sqrt() / mean.abs() },
+            sum,
+        })
+    }
+
+    pub(crate) fn interval(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high)
+    }
+}
+
+/// The chances of at most 0, 1, 2, … heads in `n` tosses.
+fn fair_coin_cdf(n: usize) -> impl Iterator<Item = f64> {
+    // In logarithms, since 2^-n underflows.
+    let (mut log_chance, mut total) = (-(n as f64) * std::f64::consts::LN_2, 0.0);
+    (0..=n).map(move |heads| {
+        total += log_chance.exp();
+        log_chance += ((n - heads) as f64 / (heads + 1) as f64).ln();
+        total
+    })
+}
+
+/// The miss rate that `n` runs without a miss rule out, with 95% confidence.
+pub(crate) fn miss_rate_bound(n: usize) -> f64 {
+    1.0 - ALPHA.powf(1.0 / n as f64)
+}

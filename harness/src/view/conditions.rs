@@ -1,0 +1,82 @@
+//! A setup as columns, as words and as the flags that repeat it.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+use stress_scenarios::Setup;
+use stress_scenarios::work::flag_time;
+
+use super::units::plural;
+use crate::plan::{Group, POLICIES};
+
+/// What tells one cell from another in CSV and JSON. Each name is also a flag of `run`.
+pub(crate) fn columns(setup: &Setup) -> Vec<(&'static str, Value)> {
+    let policy = POLICIES.iter().find(|(_, policy)| *policy == setup.policy).map(|(name, _)| name);
+    vec![
+        ("variant", json!(Some(&setup.variant).filter(|name| !name.is_empty()))),
+        ("producers", json!(setup.producers)),
+        ("workers", json!(setup.workers)),
+        ("capacity", json!(setup.capacity)),
+        ("work", json!(setup.work.to_string())),
+        ("payload", json!(setup.payload)),
+        ("policy", json!(policy)),
+        ("cpus", json!(setup.cpus)),
+    ]
+}
+
+const SHAPE: [&str; 3] = ["producers", "workers", "capacity"];
+
+/// The settings that are not the defaults, apart from the shape.
+fn unusual(setup: &Setup) -> Vec<(&'static str, String)> {
+    let all = |setup: &Setup| {
+        let more = [
+            ("max-waiting", json!(setup.max_waiting)),
+            ("drain-timeout", json!(flag_time(setup.drain_timeout))),
+            ("stop-allowance", json!(flag_time(setup.stop_allowance))),
+            ("items", json!(setup.items)),
+        ];
+        columns(setup).into_iter().chain(more)
+    };
+    let changed = all(setup).zip(all(&Setup::default())).filter(|(own, usual)| own != usual);
+    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    changed
+        .filter(|((name, _), _)| !SHAPE.contains(name))
+        .map(|((name, value), _)| (name, text(value)))
+        .collect()
+}
+
+/// The unusual settings in words, each after a comma. The variant is left to the caller.
+fn extras(setup: &Setup) -> String {
+    let named = unusual(setup).into_iter().filter(|(name, _)| *name != "variant");
+    named.map(|(name, value)| format!(", {name} {value}")).collect()
+}
+
+/// As `16 producers, 1 worker, capacity 4, work spin:1us`.
+pub(crate) fn in_words(setup: &Setup) -> String {
+    let (producers, workers) =
+        (plural(setup.producers, "producer"), plural(setup.workers, "worker"));
+    format!("{producers}, {workers}, capacity {}{}", setup.capacity, extras(setup))
+}
+
+/// As `16×1×4, work spin:1us`.
+pub(crate) fn in_short(setup: &Setup) -> String {
+    format!("{}×{}×{}{}", setup.producers, setup.workers, setup.capacity, extras(setup))
+}
+
+/// `words` as a shell command in which each stays one word.
+pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter.join(words).expect("only a NUL could be refused")
+}
+
+/// The command that measures `queue` as `group` did.
+pub(crate) fn repeat(group: &Group, queue: &str) -> String {
+    let Setup { producers, workers, capacity, duration, .. } = group.setup;
+    let mut flags = vec![("scenario", group.scenario.clone()), ("impl", queue.to_owned())];
+    flags
+        .extend(SHAPE.into_iter().zip([producers, workers, capacity].map(|size| size.to_string())));
+    flags.extend(unusual(&group.setup));
+    flags.extend([("duration", flag_time(duration)), ("runs", group.runs.to_string())]);
+    let words =
+        flags.into_iter().flat_map(|(name, value)| [format!("--{name}"), value]).collect_vec();
+    command(["stress", "run"].into_iter().chain(words.iter().map(String::as_str)))
+}

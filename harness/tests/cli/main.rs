@@ -1,0 +1,5 @@
+//! The `stress` command, used as a user would.
+
+mod support;
+
+// modules
