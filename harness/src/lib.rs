@@ -7,12 +7,14 @@
 
 #[cfg(feature = "bench")]
 pub mod bench;
+mod check;
 mod cli;
 mod command;
 mod exit;
 mod host;
 mod plan;
 mod registry;
+mod size;
 mod stats;
 mod store;
 mod summary;

@@ -17,7 +17,9 @@
 pub mod adapter;
 #[cfg(feature = "faults")]
 pub mod faults;
+pub mod group;
 pub mod queue;
 pub mod service;
 pub mod stop;
 mod sync;
+pub mod ttl;

@@ -5,8 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod check;
+pub mod history;
 pub mod os;
 mod parcel;
+pub mod parts;
 pub mod record;
 pub mod saturation;
 pub mod scenario;

@@ -3,6 +3,11 @@
 //! Takes a folder, a commit and the names of the parts to measure (none means all), and writes each
 //! part's tables to `PART.json` there. `stress report` shows them as they are.
 
+mod checker;
+mod history;
+mod lifecycle;
+mod theory;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -12,7 +17,10 @@ use serde_json::{Value, json};
 type Part = (&'static str, fn() -> Vec<Evidence>);
 
 const PARTS: &[Part] = &[
-    // parts
+    ("checker", checker::measure),
+    ("history", history::measure),
+    ("theory", theory::measure),
+    ("lifecycle", lifecycle::measure),
 ];
 
 /// One table of measurements.

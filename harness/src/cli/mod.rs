@@ -31,6 +31,12 @@ Exit status: 0 all is well; 1 a violation, a regression, or no configuration mee
 enum Command {
     /// Measure scenarios on queues and store the results
     Run(Box<run::Flags>),
+    /// Hunt for violations of the queue and service contract
+    Check(check::Flags),
+    /// Run a finding's workload again until it shows
+    Replay(replay::Flags),
+    /// Find a queue, worker count, capacity and drain timeout that meet a latency target
+    Size(Box<size::Flags>),
     /// Show the queues with their claims, the scenarios with their metrics, and the planted faults
     List(list::Flags),
     /// Print a completion script for a shell
@@ -53,6 +59,9 @@ pub(crate) fn run(
     };
     match cli.command {
         Command::Run(flags) => run::run(&flags, host),
+        Command::Check(flags) => check::run(&flags, host),
+        Command::Replay(flags) => replay::run(&flags, host),
+        Command::Size(flags) => size::run(&flags, host),
         Command::List(flags) => list::run(&flags, host),
         Command::Completions { shell } => {
             let mut script = Vec::new();

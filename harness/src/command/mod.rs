@@ -1,7 +1,10 @@
 //! One module for each command: its flags, and what it does with them.
 
+pub(crate) mod check;
 pub(crate) mod list;
+pub(crate) mod replay;
 pub(crate) mod run;
+pub(crate) mod size;
 
 /// A bar on standard error that runs up to `length`. It shows only on a terminal.
 fn progress_bar(length: u64) -> indicatif::ProgressBar {

@@ -52,6 +52,10 @@ rules! {
     DrainTime "drain-time" "Accepted work gets the whole drain timeout D before it is stopped.",
     ShutdownBound "shutdown-bound" "Shutdown takes at most D + T_stop.",
     ShutdownPrompt "shutdown-prompt" "Shutdown returns soon after the work ends, even before D.",
+    Cancel "cancel" "A cancel reaches every task of its subtree and no other, and leaves none behind.",
+    GroupFigures "group-figures" "A task group's figures say how each of its tasks ended.",
+    Expiry "expiry" "A key is removed soon after its deadline.",
+    LiveKey "live-key" "A key stays, with its value, until its own deadline.",
 }
 
 impl Rule {

@@ -1,5 +1,7 @@
 //! Planted faults: mistakes that people really make, for the harness to find.
 
+pub mod lifecycle;
+pub mod queues;
 mod shutdown;
 
 pub use shutdown::SHUTDOWN_FAULTS;

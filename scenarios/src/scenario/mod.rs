@@ -1,7 +1,11 @@
 //! The scenarios. A new one is a file here and a line in [`SCENARIOS`].
 
+pub mod cancel;
+pub mod expiry;
 pub mod idle;
 pub mod integrity;
+pub mod latency;
+pub mod memory;
 pub mod overshoot;
 pub mod shutdown;
 pub mod throughput;
@@ -22,7 +26,11 @@ pub const SCENARIOS: &[&Scenario] = &[
     &shutdown::SHUTDOWN,
     &throughput::SERVICE,
     &throughput::FAIRNESS,
+    &latency::LATENCY,
     &idle::IDLE,
+    &memory::MEMORY,
+    &cancel::CANCEL,
+    &expiry::EXPIRY,
     &overshoot::OVERSHOOT,
 ];
 

@@ -8,17 +8,20 @@ use std::sync::Arc;
 pub use claims::Claims;
 pub use ends::{Call, Receiver, Sender, blocking_pop, blocking_push};
 use stress_impls::adapter::{Adapter, Item, Queue};
+use stress_impls::group::Job;
 use stress_impls::service::{Config, Frame, Outcome, Sequence, Service};
 use stress_impls::stop::StopToken;
 
+use crate::check::Probe;
 use crate::parcel::Cargo;
+use crate::parts::Parts;
 use crate::saturation::{self, Pushes, Transfer};
 use crate::{Breakdown, Parcel, Setup};
 
 /// An adapter for every type of item that scenarios send. One that is generic over
 /// [`Item`] is this.
-pub trait AnyAdapter: Adapter<u64> + Adapter<Parcel> {}
-impl<A: Adapter<u64> + Adapter<Parcel>> AnyAdapter for A {}
+pub trait AnyAdapter: Adapter<u64> + Adapter<Parcel> + Adapter<Probe> + Adapter<Job> {}
+impl<A: Adapter<u64> + Adapter<Parcel> + Adapter<Probe> + Adapter<Job>> AnyAdapter for A {}
 
 /// Why a queue is in the registry.
 #[derive(
@@ -56,6 +59,12 @@ pub struct Subject {
     pub words: Arc<dyn CargoPort<u64>>,
     /// The queue, for frames.
     pub parcels: Arc<dyn CargoPort<Parcel>>,
+    /// The queue, for items whose drops are counted.
+    pub probes: Arc<dyn Port<Probe>>,
+    /// The queue, for a pool's jobs.
+    pub jobs: Arc<dyn Port<Job>>,
+    /// Its task groups and TTL store.
+    pub parts: Parts,
 }
 
 impl Subject {
@@ -69,7 +78,10 @@ impl Subject {
             claims: Claims::of::<A>(),
             sequence: Sequence::default(),
             words: adapter.clone(),
-            parcels: adapter,
+            parcels: adapter.clone(),
+            probes: adapter.clone(),
+            jobs: adapter,
+            parts: Parts::default(),
         }
     }
 

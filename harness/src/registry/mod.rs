@@ -1,5 +1,9 @@
 //! The queues that the harness knows by name.
 
+mod lifecycle;
+mod peers;
+mod queue_faults;
+
 use anyhow::Result;
 use itertools::Itertools;
 use stress_impls::adapter::{Mutexes, Rings, Rule, Unbounded, Whole};
@@ -28,7 +32,7 @@ impl Registry {
         let mut registry = Self::default()
             .with(textbook.clone())
             .with(mutex("herd", "the same, but wakes every waiter for every item", Notify::All))
-            .with_peers()
+            .with_crossbeam()
             .with_queue(
                 "ring",
                 "this project's ring: no lock on the fast path, parks to wait",
@@ -42,22 +46,12 @@ impl Registry {
                 Subject::new("unbounded", "as mutex, but with no capacity", Whole(Unbounded))
                     .with_role(Role::Contrast),
             );
+        registry = registry.with_peers().with_queue_faults();
         for fault in SHUTDOWN_FAULTS {
             registry =
                 registry.with_fault(fault, Subject { sequence: fault.part, ..textbook.clone() });
         }
-        registry
-    }
-
-    #[cfg(feature = "peers")]
-    fn with_peers(self) -> Self {
-        use stress_impls::adapter::peers::*;
-        self.with_queue("crossbeam", "crossbeam_channel::bounded", Crossbeam)
-    }
-
-    #[cfg(not(feature = "peers"))]
-    fn with_peers(self) -> Self {
-        self
+        registry.with_lifecycle_faults(&textbook)
     }
 
     fn with_fault<Part>(mut self, fault: &Fault<Part>, subject: Subject) -> Self {

@@ -1,0 +1,5 @@
+use super::Evidence;
+
+pub fn measure() -> Vec<Evidence> {
+    Vec::new()
+}

@@ -1,0 +1,1 @@
+//! Mistakes in task groups and the TTL store.

@@ -1,0 +1,5 @@
+//! The hunt for contract violations.
+
+/// An item whose drops are counted.
+#[derive(Clone, Default)]
+pub struct Probe;

@@ -1,0 +1,6 @@
+//! Placeholder.
+
+use super::Scenario;
+
+/// Placeholder.
+pub const LATENCY: Scenario = Scenario { name: "latency", ..super::idle::IDLE };

@@ -1,0 +1,6 @@
+//! Placeholder.
+
+use super::Scenario;
+
+/// Placeholder.
+pub const MEMORY: Scenario = Scenario { name: "memory", ..super::idle::IDLE };
