@@ -51,7 +51,21 @@ impl Registry {
             registry =
                 registry.with_fault(fault, Subject { sequence: fault.part, ..textbook.clone() });
         }
+        #[cfg(feature = "async")]
+        let registry = registry.with_futures();
         registry.with_lifecycle_faults(&textbook)
+    }
+
+    #[cfg(feature = "async")]
+    fn with_futures(self) -> Self {
+        use stress_impls::{adapter::AsyncRings, faults::FUTURE_FAULT};
+        let sound = Subject::new(
+            "ring-async",
+            "the ring through its futures, one thread to a task",
+            AsyncRings::default(),
+        );
+        self.with(sound.with_role(Role::Contrast))
+            .with_fault(&FUTURE_FAULT, Subject::new("", "", FUTURE_FAULT.part))
     }
 
     fn with_fault<Part>(mut self, fault: &Fault<Part>, subject: Subject) -> Self {

@@ -1,5 +1,7 @@
 //! How anyone's queue is plugged into the harness.
 
+#[cfg(feature = "async")]
+mod future;
 mod own;
 mod rule;
 
@@ -8,6 +10,8 @@ use std::time::Duration;
 #[cfg(feature = "crossbeam")]
 pub mod peers;
 
+#[cfg(feature = "async")]
+pub use future::{AsyncRing, AsyncRings, block_on};
 pub use own::{Family, Mutexes, Rings, Unbounded, Whole};
 pub use rule::Rule;
 

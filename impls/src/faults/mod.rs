@@ -1,9 +1,13 @@
 //! Planted faults: mistakes that people really make, for the harness to find.
 
+#[cfg(feature = "async")]
+mod future;
 pub mod lifecycle;
 pub mod queues;
 mod shutdown;
 
+#[cfg(feature = "async")]
+pub use future::FUTURE_FAULT;
 pub use shutdown::SHUTDOWN_FAULTS;
 
 use crate::adapter::Rule;

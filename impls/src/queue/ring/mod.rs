@@ -3,6 +3,8 @@
 //! [`slots`] moves the items, [`waiters`] decides who is woken, and [`patience`] how long a call
 //! spins first. This file joins them into calls.
 
+#[cfg(feature = "async")]
+mod future;
 mod patience;
 mod slots;
 mod waiters;
@@ -11,9 +13,9 @@ use crossbeam_utils::CachePadded;
 
 use self::patience::Patience;
 use self::slots::{Alarms, Need, Slots};
-use self::waiters::{Arm, Place, Waiters};
+use self::waiters::{Place, Sleeper, Waiters};
 use super::{GaveUp, PopError, PushError, Queue, Refusal, Wait};
-use crate::sync::{park, thread, wait_out};
+use crate::sync::{Unparker, park, wait_out};
 
 /// A [`Queue`] with no lock and no system call on its fast path.
 ///
@@ -43,12 +45,8 @@ impl<T> Ring<T> {
         Self { slots: Slots::new(capacity), sides: Default::default() }
     }
 
-    fn arm(&self, need: Need) -> impl Arm {
-        move || self.slots.arm(need)
-    }
-
-    fn place(&self, need: Need) -> Place<'_, impl Arm> {
-        Place::new(&self.sides[need as usize].waiters, self.arm(need))
+    fn place(&self, need: Need) -> Place<'_, T> {
+        Place::new(&self.sides[need as usize].waiters, self.slots.alarm(need))
     }
 
     /// Answers the alarms of a call that provided what `need` waits for.
@@ -56,7 +54,7 @@ impl<T> Ring<T> {
     fn answer(&self, alarms: Alarms, need: Need) {
         for (rang, need) in [(alarms.other_side(), need), (alarms.watchers(), Need::Empty)] {
             if rang {
-                self.sides[need as usize].waiters.answer_alarm(self.arm(need));
+                self.sides[need as usize].waiters.answer(&self.slots.alarm(need));
             }
         }
     }
@@ -119,11 +117,11 @@ impl<T> Ring<T> {
             }
             on_stop = on_stop.or_else(|| {
                 wait.on_stop(|| {
-                    let sleeper = thread::current();
+                    let sleeper = Unparker::current();
                     move || sleeper.unpark()
                 })
             });
-            if place.lie_down(thread::current()) {
+            if place.lie_down(Sleeper::Thread(Unparker::current())) {
                 while wait.may_go_on().is_ok() {
                     park(wait.deadline());
                     if !place.is_asleep() {
@@ -147,18 +145,27 @@ impl<T> Ring<T> {
     #[cold]
     fn push_slowly(&self, item: T, wait: Wait<'_>) -> Result<(), PushError<T>> {
         let mut unsent = Some(item);
-        let answer = match self.wait_for(Need::Room, wait, || self.attempt_push(&mut unsent, wait))
-        {
-            Ok(answer) => answer.unwrap_or(Err(Refusal::Closed)),
-            Err(why) => Err(why.into()),
-        };
-        answer.map_err(|reason| reason.of(unsent.expect("a refused item is kept")))
+        let answer = self.wait_for(Need::Room, wait, || self.attempt_push(&mut unsent, wait));
+        pushed(answer, unsent)
     }
 
     #[cold]
     fn pop_slowly(&self, wait: Wait<'_>) -> Result<T, PopError> {
-        self.wait_for(Need::Item, wait, || self.take())?.ok_or(PopError::Closed)
+        popped(self.wait_for(Need::Item, wait, || self.take()))
     }
+}
+
+fn pushed<T>(
+    answer: Result<Option<Result<(), Refusal>>, GaveUp>,
+    unsent: Option<T>,
+) -> Result<(), PushError<T>> {
+    let answer =
+        answer.map_err(Refusal::from).and_then(|answer| answer.unwrap_or(Err(Refusal::Closed)));
+    answer.map_err(|reason| reason.of(unsent.expect("a refused item is kept")))
+}
+
+fn popped<T>(answer: Result<Option<T>, GaveUp>) -> Result<T, PopError> {
+    answer?.ok_or(PopError::Closed)
 }
 
 enum Settled<R> {

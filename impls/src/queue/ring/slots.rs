@@ -212,30 +212,47 @@ impl<T> Slots<T> {
         }
     }
 
-    fn alarm(&self, need: Need) -> (&AtomicU64, u64) {
-        match need {
-            Need::Room => (&self.head, ALARM),
-            Need::Item => (&self.tail, ALARM),
-            Need::Empty => (&self.head, WATCHED),
+    pub(super) fn alarm(&self, need: Need) -> Alarm<'_, T> {
+        Alarm { slots: self, need }
+    }
+}
+
+/// The flag that makes the next call which meets `need` wake a waiter.
+pub(super) struct Alarm<'a, T> {
+    slots: &'a Slots<T>,
+    need: Need,
+}
+
+impl<T> Alarm<'_, T> {
+    fn place(&self) -> (&AtomicU64, u64) {
+        match self.need {
+            Need::Room => (&self.slots.head, ALARM),
+            Need::Item => (&self.slots.tail, ALARM),
+            Need::Empty => (&self.slots.head, WATCHED),
         }
     }
 
-    /// Sets the alarm for `need`, unless a caller with that need could go on.
+    /// Sets the alarm, unless a caller with its need could go on.
     ///
     /// The alarm lives in the very word whose change would end the wait, so either this exchange
     /// sees that change or that change sees the alarm.
-    pub(super) fn arm(&self, need: Need) -> bool {
-        let (cursor, alarm) = self.alarm(need);
+    pub(super) fn set_if_blocked(&self) -> bool {
+        let (Self { slots, need }, (cursor, flag)) = (self, self.place());
         loop {
-            let (head, tail) = self.cursors();
-            if !self.blocks(need, self.between(head, tail)) {
+            let (head, tail) = slots.cursors();
+            if !slots.blocks(*need, slots.between(head, tail)) {
                 return false;
             }
-            let word = if need == Need::Item { tail } else { head };
-            if cursor.compare_exchange(word, word | alarm, SeqCst, Relaxed).is_ok() {
+            let word = if *need == Need::Item { tail } else { head };
+            if cursor.compare_exchange(word, word | flag, SeqCst, Relaxed).is_ok() {
                 return true;
             }
         }
+    }
+
+    pub(super) fn set(&self) {
+        let (cursor, flag) = self.place();
+        cursor.fetch_or(flag, SeqCst);
     }
 }
 
