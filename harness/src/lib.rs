@@ -11,6 +11,7 @@ mod check;
 mod cli;
 mod command;
 mod exit;
+mod gate;
 mod host;
 mod plan;
 mod registry;

@@ -116,7 +116,12 @@ impl<'a> Summary<'a> {
     }
 }
 
-impl Contest<'_> {
+impl<'a> Contest<'a> {
+    #[cfg(feature = "report")]
+    pub(crate) fn cell(&self, label: &str) -> Option<&Cell<'a>> {
+        self.cells.iter().find(|cell| cell.contender.label == label)
+    }
+
     /// The cells that passed, best first by the first metric.
     pub(crate) fn ranking(&self) -> Vec<usize> {
         let sign = if self.scenario.metrics[0].better == Better::Higher { -1.0 } else { 1.0 };
@@ -202,8 +207,7 @@ impl<'a> Cell<'a> {
 
     /// This cell's `metric` over `other`'s, from the rounds that both finished.
     pub(crate) fn ratio_to(&self, other: &Cell<'_>, metric: &str) -> Option<Ratio> {
-        let rounds = self.values(metric).merge_join_by(other.values(metric), |a, b| a.0.cmp(&b.0));
-        Ratio::of(rounds.filter_map(|round| round.both()).map(|((_, a), (_, b))| (a, b)))
+        Ratio::by_round(self.values(metric), other.values(metric))
     }
 }
 

@@ -103,11 +103,12 @@ async fn exchange(seed: u64) -> Vec<u64> {
                     }
                 };
                 let finished = if task < 4 {
-                    impatiently(rng.random_range(1..4), call).await
+                    impatiently(rng.random_range(1..4), call).await.is_some()
                 } else {
-                    Some(call.await)
+                    call.await;
+                    true
                 };
-                done += u64::from(finished.is_some());
+                done += u64::from(finished);
             }
             popped
         });

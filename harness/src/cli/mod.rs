@@ -35,8 +35,13 @@ enum Command {
     Check(check::Flags),
     /// Run a finding's workload again until it shows
     Replay(replay::Flags),
+    /// Judge a new build against a base build, for a CI gate
+    Compare(Box<compare::Flags>),
     /// Find a queue, worker count, capacity and drain timeout that meet a latency target
     Size(Box<size::Flags>),
+    /// Draw plots, REPORT.md and report.html from stored results
+    #[cfg(feature = "report")]
+    Report(report::Flags),
     /// Show the queues with their claims, the scenarios with their metrics, and the planted faults
     List(list::Flags),
     /// Print a completion script for a shell
@@ -62,6 +67,9 @@ pub(crate) fn run(
         Command::Check(flags) => check::run(&flags, host),
         Command::Replay(flags) => replay::run(&flags, host),
         Command::Size(flags) => size::run(&flags, host),
+        Command::Compare(flags) => compare::run(&flags, host),
+        #[cfg(feature = "report")]
+        Command::Report(flags) => report::run(&flags, host),
         Command::List(flags) => list::run(&flags, host),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -10,10 +10,10 @@ use serde_json::json;
 use stress_scenarios::Scenario;
 
 use super::progress_bar;
-use crate::Registry;
 use crate::cli::values;
 use crate::exit::{Status, catch_interrupts, interrupted, tell};
 use crate::host::Host;
+use crate::plan::file::Expand;
 use crate::plan::{self, Plan, Settings, Shard, Turn, seed_or_random};
 use crate::store::{Manifest, Recorder, Run};
 use crate::summary::Summary;
@@ -29,44 +29,57 @@ Examples:
   stress run --scenario throughput --impl all --capacity 1,16,256
   stress run --scenario shutdown --workers 8 --work sleep:exp:5ms --drain-timeout 100ms")]
 pub(crate) struct Flags {
+    /// Go on with the interrupted run in this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["Settings", "plan", "shard", "seed", "out"])]
+    resume: Option<PathBuf>,
+    #[command(flatten)]
+    campaign: Campaign,
+}
+
+/// What to measure and where to put it.
+#[derive(clap::Args)]
+pub(super) struct Campaign {
     /// Measure the campaign in this file, whose keys are the flags below
     #[arg(long, value_name = "FILE.toml", conflicts_with = "Settings")]
     plan: Option<PathBuf>,
     /// Measure only part I of N, to spread a campaign over machines
     #[arg(long, value_name = "I/N", allow_hyphen_values = true)]
     shard: Option<Shard>,
-    /// Go on with the interrupted run in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["Settings", "plan", "shard", "seed", "out"])]
-    resume: Option<PathBuf>,
     /// The source of every random choice [default: a new one]
     #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = values::seed())]
     seed: Option<u64>,
     /// The folder for the results; never one that holds a run [default: new, under results/runs]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub(super) out: Option<PathBuf>,
     /// Print one JSON object instead of tables
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
     #[command(flatten)]
     settings: Settings,
 }
 
-impl Flags {
-    fn plan(&self, registry: &Registry) -> Result<Plan> {
+impl Campaign {
+    pub(super) fn plan(&self, expand: Expand<'_>) -> Result<Plan> {
         let (groups, seed) = match &self.plan {
-            Some(path) => plan::file::read(path, registry)?,
-            None => (self.settings.groups(registry)?, None),
+            Some(path) => plan::file::read(path, expand)?,
+            None => (expand(&self.settings)?, None),
         };
         let plan = Plan::new(groups, seed_or_random(self.seed.or(seed)))?;
         Ok(self.shard.iter().cloned().fold(plan, Plan::into_shard))
     }
 }
 
-pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
+pub(crate) fn run(
+    Flags { resume, campaign: flags }: &Flags,
+    host: &mut Host<'_>,
+) -> Result<Status> {
     catch_interrupts()?;
-    let mut recorder = match &flags.resume {
+    let mut recorder = match resume {
         Some(folder) => Recorder::resume(folder)?,
-        None => Recorder::create(flags.out.as_deref(), Manifest::new(flags.plan(host.registry)?))?,
+        None => Recorder::create(
+            flags.out.as_deref(),
+            Manifest::new(flags.plan(&|settings| settings.groups(host.registry))?),
+        )?,
     };
     // What was stored is shown however the measuring ended.
     let measured = measure(&mut recorder, &host.launcher);
@@ -95,8 +108,12 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
 }
 
 #[cfg(feature = "report")]
-fn draw(_summary: &Summary<'_>) -> Result<()> {
-    Ok(())
+fn draw(summary: &Summary<'_>) -> Result<()> {
+    crate::view::report::write(
+        std::slice::from_ref(summary),
+        &Default::default(),
+        &summary.run.folder,
+    )
 }
 
 #[cfg(not(feature = "report"))]

@@ -12,8 +12,7 @@ use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Group, Settings};
-use crate::Registry;
+use super::{Group, Settings, Topic};
 use crate::cli::values::{self, unknown};
 use crate::exit::{BadInput, OrRefuse};
 
@@ -24,7 +23,16 @@ const SHAPE_KEYS: [&str; 3] = ["producers", "workers", "capacity"];
 struct Table {
     #[command(flatten)]
     settings: Settings,
+    /// The heading of its chapter in a report.
+    #[arg(long, default_value = "")]
+    title: String,
+    /// What that chapter is about.
+    #[arg(long, default_value = "")]
+    note: String,
 }
+
+/// Turns settings into groups, with their contenders.
+pub(crate) type Expand<'a> = &'a dyn Fn(&Settings) -> Result<Vec<Group>>;
 
 /// Flags by name, each with its value as a command line has it.
 type Flags = BTreeMap<String, String>;
@@ -32,14 +40,14 @@ type Flags = BTreeMap<String, String>;
 struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
-    registry: &'a Registry,
+    expand: Expand<'a>,
 }
 
 /// The groups of the plan at `path`, and its seed if it has one.
-pub(crate) fn read(path: &Path, registry: &Registry) -> Result<(Vec<Group>, Option<u64>)> {
+pub(crate) fn read(path: &Path, expand: Expand<'_>) -> Result<(Vec<Group>, Option<u64>)> {
     let text =
         &std::fs::read_to_string(path).or_refuse(format_args!("--plan {}", path.display()))?;
-    let reader = Reader { path, text, registry };
+    let reader = Reader { path, text, expand };
     let parsed = DeTable::parse(text);
     let top = parsed.map_err(|error| reader.at(error.span().unwrap_or(0..0), error.message()))?;
 
@@ -123,25 +131,28 @@ impl Reader<'_> {
         }
         let value = self.flag_value(value)?;
         let alone = self.settings(&Flags::from([(name.clone(), value.clone())]), key.span())?;
-        self.registry.select(&alone.impls).map_err(|error| self.at(key.span(), error))?;
+        if name == "impl" {
+            (self.expand)(&alone.settings).map_err(|error| self.at(key.span(), error))?;
+        }
         match flags.insert(name, value) {
             Some(_) => Err(self.at(key.span(), format!("'{}' is given twice", key.get_ref()))),
             None => Ok(()),
         }
     }
 
-    fn settings(&self, flags: &Flags, span: Range<usize>) -> Result<Settings, BadInput> {
+    fn settings(&self, flags: &Flags, span: Range<usize>) -> Result<Table, BadInput> {
         let parsed =
             Table::try_parse_from(flags.iter().map(|(name, value)| format!("--{name}={value}")));
-        parsed.map(|table| table.settings).map_err(|error| {
+        parsed.map_err(|error| {
             let error = error.to_string();
             self.at(span, error.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })
     }
 
     fn groups(&self, flags: &Flags, span: Range<usize>) -> Result<Vec<Group>, BadInput> {
-        self.settings(flags, span.clone())?
-            .groups(self.registry)
-            .map_err(|error| self.at(span, error))
+        let Table { settings, title, note } = self.settings(flags, span.clone())?;
+        let groups = (self.expand)(&settings).map_err(|error| self.at(span, error))?;
+        let topic = Topic { title, note };
+        Ok(groups.into_iter().map(|group| Group { topic: topic.clone(), ..group }).collect())
     }
 }

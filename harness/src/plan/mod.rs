@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use settings::{POLICIES, Settings};
 pub(crate) use shard::Shard;
 use stress_scenarios::record::Metric;
-use stress_scenarios::{Scenario, Setup, seeded};
+use stress_scenarios::subject::Role;
+use stress_scenarios::{Scenario, Setup, Subject, seeded};
 
 use crate::exit::refuse;
 
@@ -48,15 +49,28 @@ pub(crate) struct Group {
     pub(crate) setup: Setup,
     pub(crate) runs: usize,
     pub(crate) contenders: Vec<Contender>,
+    #[serde(default, flatten)]
+    pub(crate) topic: Topic,
+}
+
+/// What a plan file says a group is for. A report has a chapter for each title.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Topic {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) title: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) note: String,
 }
 
 /// One queue in a group. Its results are a *cell*.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contender {
     /// Its name in the results, which tells two runs of one queue apart.
     pub(crate) label: String,
     /// Its name in the registry.
     pub(crate) queue: String,
+    pub(crate) role: Role,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) skipped: Option<String>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -74,6 +88,30 @@ pub(crate) struct Turn {
 /// The seed that was asked for, or a fresh one that is short enough to retype.
 pub(crate) fn seed_or_random(seed: Option<u64>) -> u64 {
     seed.unwrap_or_else(|| rand::rng().random_range(0..1_000_000_000))
+}
+
+impl Contender {
+    /// The queues of a selection, as they stand to this scenario and setup.
+    pub(crate) fn all(
+        selection: &[(String, &Subject)],
+        scenario: &Scenario,
+        setup: &Setup,
+    ) -> Vec<Self> {
+        let contenders = selection.iter().map(|(label, subject)| Self {
+            label: label.clone(),
+            queue: subject.name.clone(),
+            role: subject.role,
+            skipped: (scenario.skip)(subject, setup).map(str::to_owned),
+            emulated: subject.claims.emulations().join("; "),
+        });
+        contenders.collect()
+    }
+
+    /// Whether it is a queue that someone could choose, and not there only to make a point.
+    #[cfg(feature = "report")]
+    pub(crate) fn is_a_choice(&self) -> bool {
+        matches!(self.role, Role::Default | Role::Peer)
+    }
 }
 
 impl Group {

@@ -161,15 +161,7 @@ impl Settings {
     /// Every scenario under every combination, on the queues of `registry`.
     pub(crate) fn groups(&self, registry: &Registry) -> Result<Vec<Group>> {
         let subjects = registry.select(&self.impls)?;
-        self.groups_of(|scenario, setup| {
-            let contenders = subjects.iter().map(|(label, subject)| Contender {
-                label: label.clone(),
-                queue: subject.name.clone(),
-                skipped: (scenario.skip)(subject, setup).map(str::to_owned),
-                emulated: subject.claims.emulations().join("; "),
-            });
-            contenders.collect()
-        })
+        self.groups_of(|scenario, setup| Contender::all(&subjects, scenario, setup))
     }
 
     /// Every scenario under every combination, on the queues that `contenders` gives for it.
@@ -207,6 +199,7 @@ impl Settings {
                     setup,
                     runs: self.runs,
                     contenders,
+                    topic: Default::default(),
                 });
             }
             if groups.len() > MOST_GROUPS {

@@ -2,9 +2,15 @@
 //!
 //! Everything rests on one fact: each run falls above the true median with probability one half.
 
+#[cfg(test)]
+pub(crate) mod noise;
 mod paired;
+mod sequential;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use paired::{Difference, Ratio, holm};
+pub(crate) use paired::{Difference, Ratio, holm, log_ratio};
+pub(crate) use sequential::Sequence;
 use serde::Serialize;
 
 /// One minus the confidence of every interval.

@@ -48,6 +48,15 @@ impl Ratio {
         Some(Self { ratio: median.exp(), low, high, pairs: logs.len(), p: (2.0 * tail).min(1.0) })
     }
 
+    /// Of `these` to `those`, from the rounds that both have. Each is in order of round.
+    pub(crate) fn by_round(
+        these: impl Iterator<Item = (usize, f64)>,
+        those: impl Iterator<Item = (usize, f64)>,
+    ) -> Option<Self> {
+        let rounds = these.merge_join_by(those, |a, b| a.0.cmp(&b.0));
+        Self::of(rounds.filter_map(|round| round.both()).map(|((_, a), (_, b))| (a, b)))
+    }
+
     /// The same comparison, the other way round.
     pub(crate) fn inverse(self) -> Self {
         let (low, high) = (self.high.map(f64::recip), self.low.map(f64::recip));

@@ -12,6 +12,7 @@ use stress_scenarios::{Breakdown, Scenario, Subject, Trial, os};
 use super::protocol::{CHILD_VARIABLE, GREETING, Reply, Request, send};
 use crate::Registry;
 use crate::exit::{Status, tell};
+use crate::plan::Contender;
 
 /// If this process was started as a trial, runs that trial and exits.
 pub(crate) fn serve_if_child(registry: &Registry) {
@@ -52,10 +53,21 @@ fn subject<'a>(registry: &'a Registry, name: &str) -> Result<&'a Subject> {
     registry.get(name).with_context(|| format!("this build has no queue called '{name}'"))
 }
 
+fn scenario_named(name: &str) -> Result<&'static Scenario> {
+    Scenario::named(name).with_context(|| format!("this build has no scenario called '{name}'"))
+}
+
 fn answer(request: &str, registry: &Registry) -> Result<Reply> {
     match serde_json::from_str(request)? {
+        Request::Contenders { impls, cases } => {
+            let selection = registry.select(&impls)?;
+            let each = cases
+                .iter()
+                .map(|(name, setup)| Ok(Contender::all(&selection, scenario_named(name)?, setup)));
+            Ok(Reply::Contenders(each.collect::<Result<_>>()?))
+        }
         Request::Trial { scenario, queue, setup, seed } => {
-            let scenario = Scenario::named(&scenario).context("this build has no such scenario")?;
+            let scenario = scenario_named(&scenario)?;
             if let Some(count) = setup.cpus {
                 let confined = os::allowed_cpus().and_then(|all| os::confine_to(all.get(..count)?));
                 confined.with_context(|| format!("cannot confine the trial to {count} cores"))?;

@@ -16,6 +16,8 @@ use stress_scenarios::record::Violation;
 use stress_scenarios::{Record, Scenario, Setup};
 use witness::Witness;
 
+use crate::plan::{Contender, Group};
+
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -61,6 +63,24 @@ fn patience(scenario: &Scenario, setup: &Setup) -> Duration {
 }
 
 impl Launcher {
+    /// For each group, the contenders that this program has for `--impl`.
+    pub(crate) fn contenders(
+        &self,
+        impls: &[String],
+        groups: &[Group],
+    ) -> Result<Vec<Vec<Contender>>> {
+        let cases =
+            groups.iter().map(|group| (group.scenario.clone(), group.setup.clone())).collect();
+        match self
+            .start(&Request::Contenders { impls: impls.to_vec(), cases })?
+            .next(Duration::from_secs(1))?
+        {
+            Event::Reply(Reply::Contenders(contenders)) => Ok(contenders),
+            Event::Broke(why) | Event::Crashed(why) | Event::Hung(why) => bail!(why),
+            other => bail!("it answered with {other:?}"),
+        }
+    }
+
     /// Runs one trial. `None` means that the user interrupted it.
     pub(crate) fn trial(
         &self,

@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 use stress_scenarios::{Record, Setup};
 
+use crate::plan::Contender;
+
 /// Set in a child's environment.
 pub(super) const CHILD_VARIABLE: &str = "STRESS_TRIAL";
 
@@ -14,11 +16,22 @@ pub(super) const GREETING: &str = "stress trial protocol 1";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
-    Trial { scenario: String, queue: String, setup: Setup, seed: u64 },
+    /// Which queues does `--impl` name here, and can they run these scenarios and setups?
+    Contenders {
+        impls: Vec<String>,
+        cases: Vec<(String, Setup)>,
+    },
+    Trial {
+        scenario: String,
+        queue: String,
+        setup: Setup,
+        seed: u64,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Reply {
+    Contenders(Vec<Vec<Contender>>),
     Record(Box<Record>),
     /// Code under test panicked.
     Panicked(String),

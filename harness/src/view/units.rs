@@ -37,6 +37,14 @@ pub(crate) fn figure(unit: Unit, value: f64) -> String {
     }
 }
 
+/// A round value without its trailing zeros, as an axis shows it.
+#[cfg(feature = "report")]
+pub(crate) fn round_figure(unit: Unit, value: f64) -> String {
+    let (divisor, suffix) = scale(unit, value);
+    let shortest: f64 = digits(value / divisor).parse().unwrap_or(value);
+    format!("{shortest}{}", if value == 0.0 { "" } else { suffix })
+}
+
 /// Two values in the unit of the larger.
 pub(crate) fn span(unit: Unit, low: f64, high: f64) -> String {
     let (divisor, suffix) = scale(unit, high.abs().max(low.abs()));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -73,5 +74,14 @@ impl Ran {
     pub fn refused(self, words: &[&str]) {
         let stderr = self.expect(2).stderr;
         words.iter().for_each(|word| assert!(stderr.contains(word), "no {word:?} in {stderr}"));
+    }
+}
+
+#[track_caller]
+pub fn eventually(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "the condition never came true");
+        std::thread::sleep(Duration::from_millis(1));
     }
 }

@@ -1,0 +1,110 @@
+//! `REPORT.md`, `report.html` and their plots. Every figure and ranking comes from stored data.
+
+mod advice;
+mod chapter;
+mod document;
+mod method;
+mod validation;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use document::Block;
+use itertools::Itertools;
+pub(crate) use method::missing_shards;
+use rayon::prelude::*;
+pub(crate) use validation::Validation;
+
+use super::conditions::{in_short, repeat};
+use crate::store::Pooled;
+use crate::summary::{Contest, Summary};
+
+/// A contest, with what is known of the run that it comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub(crate) contest: &'a Contest<'a>,
+    /// Empty when all runs are from one machine.
+    pub(crate) machine: &'a str,
+    times: &'a Pooled,
+}
+
+impl Case<'_> {
+    pub(crate) fn name(&self) -> String {
+        let parts = [&in_short(&self.contest.group.setup), self.contest.variant(), self.machine];
+        parts.into_iter().filter(|part| !part.is_empty()).join(", ")
+    }
+}
+
+/// `items` sorted into lists by `key`, in the order in which the keys first appear.
+fn grouped<T, K: std::hash::Hash + Eq + Clone>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let items = items.into_iter().map(|item| (key(&item), item)).collect_vec();
+    let order = items.iter().map(|(key, _)| key.clone()).unique().collect_vec();
+    let mut lists = items.into_iter().into_group_map();
+    order.iter().filter_map(|key| lists.remove(key)).collect()
+}
+
+fn findings(summaries: &[Summary<'_>]) -> Vec<Block> {
+    let all = summaries.iter().flat_map(Summary::findings).flat_map(|finding| {
+        [
+            Block::Text(finding.sentence()),
+            Block::Command(repeat(finding.contest.group, &finding.cell.contender.queue)),
+        ]
+    });
+    let all = all.collect_vec();
+    let heading = (!all.is_empty()).then(|| Block::Heading("Findings".into()));
+    heading.into_iter().chain(all).collect()
+}
+
+/// Writes the report on these runs into `folder`.
+pub(crate) fn write(
+    summaries: &[Summary<'_>],
+    validation: &Validation,
+    folder: &Path,
+) -> Result<()> {
+    let machines = method::machine_names(summaries);
+    let times: Vec<Pooled> = summaries.iter().map(|summary| summary.run.times()).try_collect()?;
+    let cases =
+        itertools::izip!(summaries, &machines, &times).flat_map(|(summary, machine, times)| {
+            summary.groups.iter().map(move |contest| Case { contest, machine, times })
+        });
+    // The same conditions on different machines come to stand side by side.
+    let cases = grouped(cases, |case| Case { machine: "", ..*case }.name()).concat();
+    let order = summaries
+        .iter()
+        .flat_map(|summary| &summary.groups)
+        .map(chapter::subject_of)
+        .unique()
+        .collect_vec();
+    let mut chapters = grouped(cases.iter().copied(), |case| chapter::subject_of(case.contest));
+    chapters.sort_by_key(|cases| {
+        order.iter().position(|subject| *subject == chapter::subject_of(cases[0].contest))
+    });
+    let files = chapter::file_names(&chapters);
+    let chapters: Vec<_> =
+        chapters.par_iter().zip(files).map(|(cases, file)| chapter::blocks(cases, &file)).collect();
+
+    let mut blocks = method::opening(summaries);
+    blocks.extend(findings(summaries));
+    blocks.extend(advice::blocks(&cases));
+    blocks.extend(validation.blocks(true));
+    for chapter in chapters {
+        blocks.extend(chapter?);
+    }
+    blocks.extend(validation.blocks(false));
+    blocks.extend(method::closing(summaries, &machines));
+
+    let save = |name: &str, text: &str| {
+        std::fs::write(folder.join(name), text)
+            .with_context(|| format!("writing {}", folder.join(name).display()))
+    };
+    for block in &blocks {
+        if let Block::Plot(plot) = block {
+            save(&plot.file, &plot.svg)?;
+        }
+    }
+    save("REPORT.md", &document::to_markdown(&blocks))?;
+    save("report.html", &document::to_html(&blocks))
+}
