@@ -103,12 +103,19 @@ fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel>
     let limits = bounds.ok().map(|(at, name)| Limit::Y(at, name)).into_iter();
     let limits = limits.chain(capacity.map(|rate| Limit::X(rate, "capacity W/T".into()))).collect();
     let x = Quantity { label: setting.to_owned(), scale: Scale::Of(Unit::Count) };
-    let title = format!("{} by {setting}, from {}", metric.label, first.name());
+    let title = in_common(&first.name(), &series[series.len() - 1].1.name());
     (!lines.is_empty()).then(|| Panel {
         title,
         x,
         body: Body::Lines { y: quantity(metric), lines, limits },
     })
+}
+
+/// What two cases' names share: `N×1×4` for `1×1×4` and `32×1×4`.
+fn in_common(one: &str, other: &str) -> String {
+    let mut parts = one.split(", ").zip(other.split(", "));
+    let shape = parts.next().map(|(a, b)| a.split('×').zip(b.split('×')).map(|(a, b)| if a == b { a } else { "N" }).join("×"));
+    shape.as_deref().into_iter().chain(parts.filter(|(a, b)| a == b).map(|(a, _)| a)).join(", ")
 }
 
 /// W / T: the most jobs a second that the workers can do.
