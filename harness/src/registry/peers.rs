@@ -13,7 +13,19 @@ impl Registry {
     }
 
     pub(super) fn with_peers(self) -> Self {
-        self
+        use stress_impls::adapter::peers::{AsyncChannel, Crossfire, Flume, Kanal, Std, Tokio};
+
+        use super::{Role, Subject};
+
+        let peers = [
+            Subject::new("flume", "flume::bounded", Flume),
+            Subject::new("kanal", "kanal::bounded", Kanal::<false>),
+            Subject::new("crossfire", "crossfire::mpmc::bounded_blocking", Crossfire),
+            Subject::new("async-channel", "async_channel::bounded, blocking calls", AsyncChannel),
+            Subject::new("std", "std::sync::mpsc::sync_channel", Std),
+            Subject::new("tokio", "tokio::sync::mpsc::channel, blocking calls", Tokio),
+        ];
+        peers.into_iter().fold(self, |registry, peer| registry.with(peer.with_role(Role::Peer)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod own;
 mod rule;
+mod std_like;
 
 use std::time::Duration;
 
@@ -14,7 +15,10 @@ pub use rule::Rule;
 use crate::queue::{Emulated, PushError};
 #[doc(no_inline)]
 pub use crate::queue::{PopError, Queue, Refusal};
-use crate::stop::StopToken;
+#[doc(inline)]
+pub use crate::std_like;
+#[doc(no_inline)]
+pub use crate::stop::StopToken;
 
 /// What every item that the harness sends can do. An adapter may rely on any of it.
 pub trait Item: Send + Sync + Unpin + Clone + Default + 'static {}

@@ -1,0 +1,14 @@
+//! std, through the built-in adapter.
+
+#[path = "../../impls/src/adapter/peers/std_mpsc.rs"]
+mod peer;
+
+use stress_harness::{Registry, adapter};
+
+fn main() -> std::process::ExitCode {
+    stress_harness::main(Registry::default().with_queue(
+        "std",
+        env!("CARGO_PKG_DESCRIPTION"),
+        peer::Std,
+    ))
+}
