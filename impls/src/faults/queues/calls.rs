@@ -64,8 +64,7 @@ impl<T: Item> Flawed<T> {
             let copy = state.items.front()?.clone();
             drop(state);
             state = lock(&self.monitor.state);
-            // The copy stands for a bitwise read, which leaves nothing in the slot to drop.
-            std::mem::forget(state.items.pop_front());
+            state.items.pop_front();
             copy
         } else if self.has(Flaw::SwapRemove) {
             state.items.swap_remove_back(0)?
@@ -90,8 +89,7 @@ impl<T: Item> Queue<T> for Flawed<T> {
             Ok(state) => state,
             Err(why) => {
                 if why == GaveUp::TimedOut && self.has(Flaw::DoubleDrop) {
-                    // A clone stands for a bitwise copy: it is counted alike, and frees nothing twice.
-                    drop(item.clone());
+                    drop_bitwise_copy(&item);
                 }
                 return Err(Refusal::from(why).of(item));
             }
@@ -151,5 +149,15 @@ impl<T: Item> Drop for Flawed<T> {
         if self.has(Flaw::Leak) {
             lock(&self.monitor.state).items.drain(..).for_each(std::mem::forget);
         }
+    }
+}
+
+/// Runs the destructor of an item that lives on, if it is one of the checker's probes. Only they
+/// count their drops, and any other item might free its memory twice.
+fn drop_bitwise_copy<T>(item: &T) {
+    let name = std::any::type_name::<T>();
+    if name.starts_with("stress_scenarios::") && name.ends_with("::Probe") {
+        // SAFETY: a probe is plain numbers and owns nothing. Its destructor only counts.
+        drop(unsafe { std::ptr::read(item) });
     }
 }
