@@ -23,11 +23,21 @@ pub(super) fn violations(
         Some(Violation::new(rule, what.into(), [*pop].into_iter().chain(covering)))
     };
     let found = [
-        stays.iter().find_map(|stay| lingering.overtaken_by(stay)),
+        early_leavers(stays).find_map(|stay| lingering.overtaken_by(stay)),
         missed(Rule::TrueEmpty, &[PopError::Empty, PopError::TimedOut]),
         missed(Rule::Stop, &[PopError::Stopped]),
     ];
     found.into_iter().flatten()
+}
+
+/// The stays that ended before the pop of a value whose push ended sooner. Only these can have
+/// overtaken, and picking them out spares the rest a search.
+fn early_leavers<'a>(stays: &'a [Stay<'a>]) -> impl Iterator<Item = &'a Stay<'a>> {
+    let mut latest = 0;
+    stays.iter().filter(move |stay| {
+        latest = stay.pop_began().max(latest);
+        stay.pop_ended() < latest
+    })
 }
 
 /// The stays whose pop began later than that of every value pushed before. Both the ends of their

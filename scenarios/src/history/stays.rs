@@ -71,7 +71,8 @@ impl<'a> Stays<'a> {
                 stay.pop = Some(pop);
             }
         }
-        stays.sort_unstable_by_key(|stay| stay.push_ended);
+        // The stable sort merges the long runs that each producer's values form.
+        stays.sort_by_key(|stay| stay.push_ended);
         (Self(stays), violation)
     }
 
