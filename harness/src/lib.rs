@@ -26,6 +26,7 @@ use std::process::ExitCode;
 pub use registry::Registry;
 pub use stress_impls::adapter;
 pub use stress_scenarios::Subject;
+use stress_scenarios::subject::AnyAdapter;
 
 use crate::host::Host;
 use crate::trial::Launcher;
@@ -54,4 +55,19 @@ pub fn main_in_test(registry: &Registry, arguments: &[&str]) -> (u8, String) {
     let status =
         exit::conclude(cli::run(arguments, &mut Host { registry, launcher, output: &mut output }));
     (status, String::from_utf8_lossy(&output).into_owned())
+}
+
+/// Runs `stress check` on the queue that `adapter` makes, as the whole of a `#[test]`.
+///
+/// As with [`main_in_test`], which takes flags as well, call it first thing and on the test's own
+/// thread. Replay files go beside the test's binary.
+///
+/// # Panics
+/// With the findings, if there are any, and if the check reached no verdict.
+#[track_caller]
+pub fn assert_sound(name: &str, adapter: impl AnyAdapter) {
+    let registry = Registry::default().with_queue(name, "the queue under test", adapter);
+    let out = std::env::current_exe().unwrap_or_default().with_file_name("stress-findings");
+    let (status, output) = main_in_test(&registry, &["check", "--out", &out.to_string_lossy()]);
+    assert!(status == 0, "`stress check` on {name} ended with status {status}\n{output}");
 }

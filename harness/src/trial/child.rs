@@ -1,15 +1,18 @@
 //! The child's side of a trial.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::panic::panic_any;
 use std::process::exit;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use stress_scenarios::check::Step;
 use stress_scenarios::{Breakdown, Scenario, Subject, Trial, os};
 
-use super::protocol::{CHILD_VARIABLE, GREETING, Reply, Request, send};
+use super::protocol::{CHILD_VARIABLE, GREETING, Reply, Request, mark, send};
 use crate::Registry;
 use crate::exit::{Status, tell};
 
@@ -44,7 +47,7 @@ fn serve(registry: &Registry) -> Result<()> {
         exit(0);
     }));
     let reply =
-        answer(&request, registry).unwrap_or_else(|error| Reply::Broke(format!("{error:#}")));
+        answer(&request, registry, &parent).unwrap_or_else(|error| Reply::Broke(format!("{error:#}")));
     Ok(send(&*parent, &reply)?)
 }
 
@@ -52,7 +55,7 @@ fn subject<'a>(registry: &'a Registry, name: &str) -> Result<&'a Subject> {
     registry.get(name).with_context(|| format!("this build has no queue called '{name}'"))
 }
 
-fn answer(request: &str, registry: &Registry) -> Result<Reply> {
+fn answer(request: &str, registry: &Registry, parent: &Arc<UnixStream>) -> Result<Reply> {
     match serde_json::from_str(request)? {
         Request::Trial { scenario, queue, setup, seed } => {
             let scenario = Scenario::named(&scenario).context("this build has no such scenario")?;
@@ -62,6 +65,21 @@ fn answer(request: &str, registry: &Registry) -> Result<Reply> {
             }
             let trial = Trial { subject: subject(registry, &queue)?, setup: &setup, seed };
             Ok(Reply::Record(Box::new(scenario.measure(trial))))
+        }
+        Request::Hunt { queue, hunt, marker } => {
+            let file = File::options().write(true).open(&marker).context("opening the marker")?;
+            // Both processes hold it open now, so nothing is left however they end.
+            _ = std::fs::remove_file(marker);
+            let parent = parent.clone();
+            let tell = move |step| {
+                let told = match step {
+                    Step::Starting(at) => mark(&file, at),
+                    Step::Finished(at) => send(&*parent, &Reply::LegDone(at)),
+                };
+                told.unwrap_or_else(|error| panic_any(Breakdown(format!("reporting: {error}"))));
+            };
+            let caught = hunt.run(subject(registry, &queue)?.clone(), tell);
+            Ok(caught.map_or(Reply::HuntOver, Reply::Caught))
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 pub(crate) use child::serve_if_child;
 pub(crate) use process::{Event, Launcher};
-pub(crate) use protocol::{Reply, Request};
+pub(crate) use protocol::{Reply, Request, marked};
 use stress_impls::adapter::Rule;
 use stress_scenarios::record::Violation;
 use stress_scenarios::{Record, Scenario, Setup};

@@ -1,6 +1,6 @@
 //! What a subject offers and promises.
 
-use stress_impls::adapter::{Adapter, Rule};
+use stress_impls::adapter::{Adapter, Rings, Rule, Whole};
 
 use crate::Setup;
 
@@ -46,6 +46,27 @@ impl Claims {
             exempt: A::EXEMPT,
             emulated: A::EMULATED,
         }
+    }
+
+    /// The claims of the whole queue that a service gets: every call, and the same exemptions.
+    pub(crate) fn of_whole_queue(&self) -> Self {
+        Self { exempt: self.exempt, emulated: self.emulated, ..Self::of::<Whole<Rings>>() }
+    }
+
+    /// What the bare channel lacks for `rule` to be about it, if anything.
+    pub fn lacks_for(&self, rule: Rule) -> Option<&'static str> {
+        let timed = self.push_timeout || self.pop_timeout;
+        let closes = self.sender_close || self.receiver_close || self.disconnects;
+        let (has, what) = match rule {
+            Rule::Length => (self.sender_len || self.receiver_len || self.is_empty, "len"),
+            Rule::CloseRefuses | Rule::CloseDrains | Rule::CloseWakes => (closes, "close"),
+            Rule::Stop => (self.push_until_stopped || self.pop_until_stopped, "stop"),
+            Rule::Drain => (self.emulated.is_empty(), "drain"),
+            Rule::Deadline | Rule::WaiterMemory => (timed, "timed calls"),
+            Rule::IdleCpu => (self.push || self.pop || timed, "blocking calls"),
+            _ => return None,
+        };
+        (!has).then_some(what)
     }
 
     /// The adapter's reason for not promising `rule`, if it opted out.

@@ -1,8 +1,10 @@
 //! The two ends of any adapter's channel, behind one type each.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use stress_impls::adapter::{Adapter, PopError, Popped, Pushed, Refusal, Refused};
+use stress_impls::adapter::{Adapter, PopError, Popped, Pushed, Queue, Refusal, Refused};
+use stress_impls::queue::Wait;
 use stress_impls::stop::StopToken;
 
 /// Which form of push or pop to call. The timed and stoppable ones must be among the
@@ -135,5 +137,57 @@ impl<A: Adapter<T>, T: 'static> Receiver<T> for ReceiverOf<A, T> {
 
     fn another(&self) -> Option<Box<dyn Receiver<T>>> {
         Some(Box::new(Self(A::CLONE_RECEIVER?(&self.0))))
+    }
+}
+
+impl<'a> From<Call<'a>> for Wait<'a> {
+    fn from(call: Call<'a>) -> Self {
+        match call {
+            Call::Now => Self::Never,
+            Call::Blocking => Self::Forever,
+            Call::Timeout(timeout) => Self::at_most(timeout),
+            Call::UntilStopped(stop) => Self::UntilStopped(stop),
+        }
+    }
+}
+
+impl<T: 'static> Sender<T> for Arc<dyn Queue<T>> {
+    fn push(&mut self, item: T, call: Call<'_>) -> Pushed<T> {
+        Ok(self.push_with(item, call.into())?)
+    }
+
+    fn close(&mut self) -> bool {
+        Queue::close(&**self);
+        true
+    }
+
+    fn len(&self) -> Option<usize> {
+        Some(Queue::len(&**self))
+    }
+
+    fn another(&self) -> Option<Box<dyn Sender<T>>> {
+        Some(Box::new(self.clone()))
+    }
+}
+
+impl<T: 'static> Receiver<T> for Arc<dyn Queue<T>> {
+    fn pop(&mut self, call: Call<'_>) -> Popped<T> {
+        self.pop_with(call.into())
+    }
+
+    fn close(&mut self) -> bool {
+        Sender::close(self)
+    }
+
+    fn len(&self) -> Option<usize> {
+        Sender::len(self)
+    }
+
+    fn is_empty(&self) -> Option<bool> {
+        Some(Queue::is_empty(&**self))
+    }
+
+    fn another(&self) -> Option<Box<dyn Receiver<T>>> {
+        Some(Box::new(self.clone()))
     }
 }
