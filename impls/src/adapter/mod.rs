@@ -4,6 +4,7 @@
 mod future;
 mod own;
 mod rule;
+mod std_like;
 
 use std::time::Duration;
 
@@ -18,7 +19,10 @@ pub use rule::Rule;
 use crate::queue::{Emulated, PushError};
 #[doc(no_inline)]
 pub use crate::queue::{PopError, Queue, Refusal};
-use crate::stop::StopToken;
+#[doc(inline)]
+pub use crate::std_like;
+#[doc(no_inline)]
+pub use crate::stop::StopToken;
 
 /// What every item that the harness sends can do. An adapter may rely on any of it.
 pub trait Item: Send + Sync + Unpin + Clone + Default + 'static {}
