@@ -25,6 +25,7 @@ mod view;
 use std::process::ExitCode;
 
 pub use registry::Registry;
+pub use stats::Estimate;
 pub use stress_impls::adapter;
 pub use stress_scenarios::Subject;
 use stress_scenarios::subject::AnyAdapter;

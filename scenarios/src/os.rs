@@ -98,6 +98,12 @@ pub(crate) fn anonymous_memory() -> Option<u64> {
     Some(keyed_number(&totals, "Anonymous:")? << 10)
 }
 
+/// The most bytes that process `pid` has had in memory since it began its present program.
+pub fn peak_memory_of(pid: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    Some(keyed_number(&status, "VmHWM:")? << 10)
+}
+
 /// A thread of this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Thread(u32);

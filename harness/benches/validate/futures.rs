@@ -61,7 +61,8 @@ pub fn measure() -> Vec<Evidence> {
         contender!(async_channel::bounded, send, recv),
         contender!(flume::bounded, send_async, recv_async),
     ];
-    let (runtime, mut rng, target) = (Runtime::new().unwrap(), stress_scenarios::seeded(1), Target::AtLeast(1.0));
+    let (runtime, mut rng, target) =
+        (Runtime::new().unwrap(), stress_scenarios::seeded(1), Target::AtLeast(1.0));
     for shape in [(16, 1, 4), (4, 4, 64)] {
         let round = |_| {
             let (mut order, mut speeds) = ([0, 1, 2], [0.0; 3]);
@@ -70,8 +71,15 @@ pub fn measure() -> Vec<Evidence> {
             speeds
         };
         let rounds: Vec<_> = (0..21).map(round).collect();
-        let against = |peer: usize| target.judge(&rounds.iter().map(|speeds| speeds[0] / speeds[peer]).collect::<Vec<_>>());
-        table.row([format!("{}×{}×{}", shape.0, shape.1, shape.2), target.to_string(), against(1), against(2)]);
+        let against = |peer: usize| {
+            target.judge(&rounds.iter().map(|speeds| speeds[0] / speeds[peer]).collect::<Vec<_>>())
+        };
+        table.row([
+            format!("{}×{}×{}", shape.0, shape.1, shape.2),
+            target.to_string(),
+            against(1),
+            against(2),
+        ]);
     }
     vec![table]
 }

@@ -32,7 +32,10 @@ impl<T: Item> Adapter<T> for Padded {
     }
 
     fn try_push(sender: &mut Self::Sender, item: T) -> Pushed<T> {
-        sender.0.try_push(Some(item)).map_err(|error| Refused { item: error.item, reason: error.reason })
+        sender
+            .0
+            .try_push(Some(item))
+            .map_err(|error| Refused { item: error.item, reason: error.reason })
     }
 
     fn try_pop(queue: &mut Carrier<T>) -> Popped<T> {
@@ -47,7 +50,8 @@ impl<T: Item> Adapter<T> for Padded {
         }
         queue.push(Some(item)).map_err(|error| Refused { item: error.item, reason: error.reason })
     });
-    const POP: Pop<Carrier<T>, T> = Some(|queue| std::iter::repeat_with(|| queue.pop()).find_map(Result::transpose).unwrap());
+    const POP: Pop<Carrier<T>, T> =
+        Some(|queue| std::iter::repeat_with(|| queue.pop()).find_map(Result::transpose).unwrap());
 }
 
 /// What this program serves when it is started as a build.
@@ -63,7 +67,8 @@ fn beside_a_restless_load<R>(body: impl FnOnce() -> R) -> R {
         scope.spawn(|| {
             let mut rng = stress_scenarios::seeded(1);
             while !done.load(Relaxed) {
-                let [busy, idle] = [(); 2].map(|()| Duration::from_millis(rng.random_range(20..300)));
+                let [busy, idle] =
+                    [(); 2].map(|()| Duration::from_millis(rng.random_range(20..300)));
                 let began = Instant::now();
                 while began.elapsed() < busy {}
                 std::thread::sleep(idle);
@@ -74,16 +79,24 @@ fn beside_a_restless_load<R>(body: impl FnOnce() -> R) -> R {
 }
 
 /// Compares `times` times, and adds a row on the verdicts.
-fn tally(table: &mut Evidence, [case, target]: [&str; 2], builds: [&Path; 2], flags: &str, times: usize) {
+fn tally(
+    table: &mut Evidence,
+    [case, target]: [&str; 2],
+    builds: [&Path; 2],
+    flags: &str,
+    times: usize,
+) {
     let (began, mut statuses, mut ratios) = (Instant::now(), [0; 4], Vec::new());
     for _ in 0..times {
         let mut compare = stress(&format!("compare --impl mutex --shape 4x4x64 {flags}"));
-        let (status, json) = outcome(compare.arg("--base").arg(builds[0]).arg("--new").arg(builds[1]));
+        let (status, json) =
+            outcome(compare.arg("--base").arg(builds[0]).arg("--new").arg(builds[1]));
         statuses[status as usize] += 1;
         ratios.extend(json["comparisons"][0]["ratio"].as_f64());
     }
     let [passed, regressed, _, unclear] = statuses.map(|count| count.to_string());
-    let figures = [format!("{:.2}", median(ratios)), format!("{:.1?}", began.elapsed() / times as u32)];
+    let figures =
+        [format!("{:.2}", median(ratios)), format!("{:.1?}", began.elapsed() / times as u32)];
     table.row([case, flags, target, &passed, &regressed, &unclear, &figures[0], &figures[1]]);
 }
 
@@ -92,7 +105,16 @@ pub fn measure() -> Vec<Evidence> {
         "The CI gate",
         "Real runs of stress compare on the mutex queue at 4×4×64. The slower build sends one blank item for \
          every four real ones. False alarms are counted with a threshold near zero, which is the hardest case.",
-        &["builds", "flags", "target", "pass", "regression", "unclear", "median ratio", "mean time"],
+        &[
+            "builds",
+            "flags",
+            "target",
+            "pass",
+            "regression",
+            "unclear",
+            "median ratio",
+            "mean time",
+        ],
     );
     let scratch = tempfile::tempdir().unwrap();
     let [plain, slow] = ["plain", "slow"].map(|name| scratch.path().join(name));
@@ -102,7 +124,9 @@ pub fn measure() -> Vec<Evidence> {
     let same = [Path::new(env!("CARGO_BIN_EXE_stress")); 2];
     let (strict, few) = ("--threshold 0.01 --duration 5ms --runs 40", "at most 3 regressions");
     tally(&mut table, ["unchanged", few], same, strict, 100);
-    beside_a_restless_load(|| tally(&mut table, ["unchanged, beside a load that comes and goes", few], same, strict, 100));
+    beside_a_restless_load(|| {
+        tally(&mut table, ["unchanged, beside a load that comes and goes", few], same, strict, 100)
+    });
     let usual = "--threshold 10 --budget 20s";
     tally(&mut table, ["unchanged", "at least 18 pass"], same, usual, 20);
     tally(&mut table, ["20% slower", "at least 18 regressions"], [&plain, &slow], usual, 20);

@@ -17,7 +17,8 @@ struct Run(Vec<Row>);
 impl Run {
     fn of(flags: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (status, json) = outcome(stress(&format!("run {flags}")).arg("--out").arg(folder.path()));
+        let (status, json) =
+            outcome(stress(&format!("run {flags}")).arg("--out").arg(folder.path()));
         assert_eq!(status, 0, "{}", json["findings"]);
         let trials = csv::Reader::from_path(folder.path().join("trials.csv")).unwrap();
         Self(trials.into_deserialize().try_collect().unwrap())
@@ -34,7 +35,8 @@ impl Run {
 
     /// In order of round.
     fn values(&self, group: usize, queue: &str, metric: &str) -> Vec<f64> {
-        let rows = self.0.iter().filter(|row| row["group"] == group.to_string() && row["impl"] == queue);
+        let rows =
+            self.0.iter().filter(|row| row["group"] == group.to_string() && row["impl"] == queue);
         rows.map(|row| row[metric].parse().unwrap()).collect()
     }
 
@@ -62,33 +64,70 @@ fn shape(row: &Row) -> String {
 fn cases() -> Vec<(String, Target, Vec<f64>)> {
     use Target::{AtLeast, AtMost};
     let grid = Run::against_peers("--shape grid --duration 50ms");
-    let leads = grid.groups().into_iter().map(|(group, row)| (shape(row), grid.lead(group))).collect_vec();
-    let geometric = |round: usize| (leads.iter().map(|(_, lead)| lead[round].ln()).sum::<f64>() / leads.len() as f64).exp();
-    let mut cases = vec![("geometric mean over the grid".to_owned(), AtLeast(2.0), (0..leads[0].1.len()).map(geometric).collect())];
+    let leads =
+        grid.groups().into_iter().map(|(group, row)| (shape(row), grid.lead(group))).collect_vec();
+    let geometric = |round: usize| {
+        (leads.iter().map(|(_, lead)| lead[round].ln()).sum::<f64>() / leads.len() as f64).exp()
+    };
+    let mut cases = vec![(
+        "geometric mean over the grid".to_owned(),
+        AtLeast(2.0),
+        (0..leads[0].1.len()).map(geometric).collect(),
+    )];
     cases.extend(leads.into_iter().map(|(shape, lead)| {
         let target = AtLeast(if shape == "16×1×4" { 3.0 } else { 0.95 });
         (shape, target, lead)
     }));
     for (flag, values) in [("work", "spin:1us,spin:10us"), ("payload", "256,4096"), ("cpus", "1")] {
-        let run = Run::against_peers(&format!("--shape 16x1x4,4x4x64 --duration 40ms --runs 9 --{flag} {values}"));
+        let run = Run::against_peers(&format!(
+            "--shape 16x1x4,4x4x64 --duration 40ms --runs 9 --{flag} {values}"
+        ));
         let name = |row: &Row| format!("{}, {flag} {}", shape(row), row[flag]);
-        cases.extend(run.groups().into_iter().map(|(group, row)| (name(row), AtLeast(0.9), run.lead(group))));
+        cases.extend(
+            run.groups().into_iter().map(|(group, row)| (name(row), AtLeast(0.9), run.lead(group))),
+        );
     }
     let fairness = Run::of("--scenario fairness --impl ring,crossbeam --shape 16x1x4 --runs 6");
     let idle = Run::of("--scenario idle --impl ring,crossbeam --shape 4x4x64");
-    let service = Run::of("--scenario service,throughput --impl ring,crossbeam --shape 16x1x4 --duration 50ms");
+    let service = Run::of(
+        "--scenario service,throughput --impl ring,crossbeam --shape 16x1x4 --duration 50ms",
+    );
     let [served, bare] = [0, 1].map(|group| service.values(group, "ring", "items_per_s"));
     let overshoot = Run::of("--scenario overshoot --impl ring --shape 16x1x4,16x16x4 --runs 24");
     let more = [
         ("Jain's index at 16×1×4", AtLeast(0.9), fairness.values(0, "ring", "fairness")),
-        ("longest wait at 16×1×4, over crossbeam's", AtMost(0.1), fairness.ring_over_crossbeam(0, "longest_wait_ns")),
-        ("percent of a core while blocked", AtMost(1.0), idle.values(0, "ring", "idle_cpu_share").iter().map(|share| share * 100.0).collect()),
-        ("CPU for a sparse item, over crossbeam's", AtMost(1.25), idle.ring_over_crossbeam(0, "cpu_ns_per_item")),
+        (
+            "longest wait at 16×1×4, over crossbeam's",
+            AtMost(0.1),
+            fairness.ring_over_crossbeam(0, "longest_wait_ns"),
+        ),
+        (
+            "percent of a core while blocked",
+            AtMost(1.0),
+            idle.values(0, "ring", "idle_cpu_share").iter().map(|share| share * 100.0).collect(),
+        ),
+        (
+            "CPU for a sparse item, over crossbeam's",
+            AtMost(1.25),
+            idle.ring_over_crossbeam(0, "cpu_ns_per_item"),
+        ),
         ("wake time, over crossbeam's", AtMost(1.25), idle.ring_over_crossbeam(0, "wake_ns")),
         ("service at 16×1×4, over the bare ring", AtLeast(0.6), over(served, bare)),
-        ("service at 16×1×4, over that on crossbeam", AtLeast(2.0), service.ring_over_crossbeam(0, "items_per_s")),
-        ("shutdown overshoot with 1 worker, over bare threads", AtMost(1.25), overshoot.values(0, "ring", "overshoot_ratio")),
-        ("shutdown overshoot with 16 workers, over bare threads", AtMost(1.25), overshoot.values(1, "ring", "overshoot_ratio")),
+        (
+            "service at 16×1×4, over that on crossbeam",
+            AtLeast(2.0),
+            service.ring_over_crossbeam(0, "items_per_s"),
+        ),
+        (
+            "shutdown overshoot with 1 worker, over bare threads",
+            AtMost(1.25),
+            overshoot.values(0, "ring", "overshoot_ratio"),
+        ),
+        (
+            "shutdown overshoot with 16 workers, over bare threads",
+            AtMost(1.25),
+            overshoot.values(1, "ring", "overshoot_ratio"),
+        ),
     ];
     cases.extend(more.map(|(name, target, values)| (name.to_owned(), target, values)));
     cases
@@ -104,12 +143,24 @@ pub fn measure() -> Vec<Evidence> {
     );
     let runs = [(); RUNS].map(|()| cases());
     for (index, (name, target, _)) in runs[0].iter().enumerate() {
-        table.row([name.clone(), target.to_string()].into_iter().chain(runs.iter().map(|run| target.judge(&run[index].2))));
+        table.row(
+            [name.clone(), target.to_string()]
+                .into_iter()
+                .chain(runs.iter().map(|run| target.judge(&run[index].2))),
+        );
     }
 
-    let mut odd = Evidence::new("Other shapes", "One run, on shapes outside the grid.", &["case", "target", "ring over the best peer"]);
-    let run = Run::against_peers("--shape 3x5x7,7x2x3,5x3x100,2x2x2,1x3x3,9x1x100,33x7x19,2x1x50000 --duration 40ms --runs 9");
+    let mut odd = Evidence::new(
+        "Other shapes",
+        "One run, on shapes outside the grid.",
+        &["case", "target", "ring over the best peer"],
+    );
+    let run = Run::against_peers(
+        "--shape 3x5x7,7x2x3,5x3x100,2x2x2,1x3x3,9x1x100,33x7x19,2x1x50000 --duration 40ms --runs 9",
+    );
     let target = Target::AtLeast(0.95);
-    run.groups().into_iter().for_each(|(group, row)| odd.row([shape(row), target.to_string(), target.judge(&run.lead(group))]));
+    run.groups().into_iter().for_each(|(group, row)| {
+        odd.row([shape(row), target.to_string(), target.judge(&run.lead(group))])
+    });
     vec![table, odd]
 }

@@ -14,6 +14,7 @@ impl Registry {
 
     pub(super) fn with_peers(self) -> Self {
         use stress_impls::adapter::peers::{AsyncChannel, Crossfire, Flume, Kanal, Std, Tokio};
+        use stress_impls::queue::Ceiling;
 
         use super::{Role, Subject};
 
@@ -25,7 +26,10 @@ impl Registry {
             Subject::new("std", "std::sync::mpsc::sync_channel", Std),
             Subject::new("tokio", "tokio::sync::mpsc::channel, blocking calls", Tokio),
         ];
-        peers.into_iter().fold(self, |registry, peer| registry.with(peer.with_role(Role::Peer)))
+        let ceiling =
+            Subject::new("ceiling", "a spin-only ring, always between two pinned threads", Ceiling);
+        let peers = peers.into_iter().map(|peer| peer.with_role(Role::Peer));
+        peers.chain([ceiling.with_role(Role::Yardstick)]).fold(self, Self::with)
     }
 }
 

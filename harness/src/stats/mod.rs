@@ -18,20 +18,26 @@ const ALPHA: f64 = 0.05;
 
 /// What repeated runs say about one metric.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) struct Estimate {
-    pub(crate) median: f64,
-    /// The median's 95% interval, given six runs or more.
-    pub(crate) low: Option<f64>,
-    pub(crate) high: Option<f64>,
-    pub(crate) min: f64,
-    pub(crate) max: f64,
+pub struct Estimate {
+    /// The middle run.
+    pub median: f64,
+    /// The lower end of the median's 95% interval, given six runs or more.
+    pub low: Option<f64>,
+    /// Its upper end.
+    pub high: Option<f64>,
+    /// The smallest run.
+    pub min: f64,
+    /// The largest run.
+    pub max: f64,
     /// The standard deviation over the mean.
-    pub(crate) cv: f64,
-    pub(crate) sum: f64,
+    pub cv: f64,
+    /// All runs together.
+    pub sum: f64,
 }
 
 impl Estimate {
-    pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+    /// From one value for each run; `None` if there are no runs.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut sorted: Vec<f64> = values.into_iter().collect();
         sorted.sort_by(f64::total_cmp);
         let (n, min, max) = (sorted.len(), *sorted.first()?, *sorted.last()?);
@@ -51,7 +57,8 @@ impl Estimate {
         })
     }
 
-    pub(crate) fn interval(&self) -> Option<(f64, f64)> {
+    /// The median's 95% interval, given six runs or more.
+    pub fn interval(&self) -> Option<(f64, f64)> {
         self.low.zip(self.high)
     }
 }

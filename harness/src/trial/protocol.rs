@@ -33,7 +33,11 @@ pub(crate) enum Request {
         seed: u64,
     },
     /// Answered by a `LegDone` for each leg, and then by `HuntOver` or `Caught`.
-    Hunt { queue: String, hunt: Hunt, marker: PathBuf },
+    Hunt {
+        queue: String,
+        hunt: Hunt,
+        marker: PathBuf,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -30,6 +30,8 @@ pub use emulated::Emulated;
 pub use error::{NotClosed, PopError, PushError, Refusal};
 pub use mutex::{MutexQueue, Notify};
 pub use ring::Ring;
+#[cfg(feature = "peers")]
+pub use ring::ceiling::Ceiling;
 pub(crate) use wait::GaveUp;
 pub use wait::Wait;
 

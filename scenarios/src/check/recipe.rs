@@ -68,7 +68,12 @@ pub const RECIPES: &[Recipe] = &[
     recipe("shutdown", 2, OF_SHUTDOWN, Family::Samples(&shutdown::SHUTDOWN)),
     recipe("cancel", 2, &[Cancel, GroupFigures], Family::Samples(&cancel::CANCEL)),
     recipe("expiry", 2, &[Expiry, LiveKey], Family::Samples(&expiry::EXPIRY)),
-    recipe("integrity", 2, &[ExactlyOnce, Order, Accounting], Family::Samples(&integrity::INTEGRITY)),
+    recipe(
+        "integrity",
+        2,
+        &[ExactlyOnce, Order, Accounting],
+        Family::Samples(&integrity::INTEGRITY),
+    ),
     recipe("expired-timeouts", 3, &[WaiterMemory, WakeUp], Family::Vigils(vigil::EXPIRES)),
 ];
 

@@ -114,7 +114,9 @@ fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel>
 /// What two cases' names share: `N×1×4` for `1×1×4` and `32×1×4`.
 fn in_common(one: &str, other: &str) -> String {
     let mut parts = one.split(", ").zip(other.split(", "));
-    let shape = parts.next().map(|(a, b)| a.split('×').zip(b.split('×')).map(|(a, b)| if a == b { a } else { "N" }).join("×"));
+    let shape = parts.next().map(|(a, b)| {
+        a.split('×').zip(b.split('×')).map(|(a, b)| if a == b { a } else { "N" }).join("×")
+    });
     shape.as_deref().into_iter().chain(parts.filter(|(a, b)| a == b).map(|(a, _)| a)).join(", ")
 }
 

@@ -3,6 +3,8 @@
 //! [`slots`] moves the items, [`waiters`] decides who is woken, and [`patience`] how long a call
 //! spins first. This file joins them into calls.
 
+#[cfg(feature = "peers")]
+pub(super) mod ceiling;
 #[cfg(feature = "async")]
 mod future;
 mod patience;

@@ -51,8 +51,11 @@ impl Style {
             _ => (one_of(rng, &[1, 1, 2, 2, 3, 4, 8]), one_of(rng, &[0, 1, 1, 1, 2, 2, 3, 5])),
         };
         // Mostly such that the followers have to wait from the start.
-        let prefill =
-            if rng.random_ratio(3, 4) { leading.pick(0, capacity) } else { rng.random_range(0..=capacity) };
+        let prefill = if rng.random_ratio(3, 4) {
+            leading.pick(0, capacity)
+        } else {
+            rng.random_range(0..=capacity)
+        };
         let mut cast = |side: Side| -> Vec<_> {
             let counts: &[usize] = match self {
                 _ if !side.can_clone(claims) => &[1],
@@ -75,7 +78,17 @@ impl Style {
         };
         let (recorded, glances) = (rng.random(), rng.random_ratio(1, 3));
         Some(Episode {
-            layer, capacity, prefill, leading, quota, leaders, followers, ending, settles, recorded, glances,
+            layer,
+            capacity,
+            prefill,
+            leading,
+            quota,
+            leaders,
+            followers,
+            ending,
+            settles,
+            recorded,
+            glances,
         })
     }
 
@@ -85,7 +98,8 @@ impl Style {
             Self::Polling | Self::Quitters => vec![Ending::Close, Ending::Drop],
             _ => vec![Ending::Close, Ending::Drop, Ending::Quota],
         };
-        let offered: Vec<_> = endings.into_iter().filter(|e| e.is_offered(leading, claims)).collect();
+        let offered: Vec<_> =
+            endings.into_iter().filter(|e| e.is_offered(leading, claims)).collect();
         offered.choose(rng).copied()
     }
 

@@ -11,8 +11,8 @@ mod stage;
 use std::fmt;
 
 pub(super) use draw::Style;
-pub(super) use stage::Report;
 use serde::{Deserialize, Serialize};
+pub(super) use stage::Report;
 
 use super::call::{How, Side};
 use super::hand::Layer;

@@ -63,11 +63,14 @@ fn play(script: &Arc<Script>, channel: Channel, crew: &mut Crew<Report>, seed: u
 
     judge(episode, &script.claims, reports);
     let producers = stage.cast(Side::Producer).len();
-    let made = [(0..producers, stage.quota(Side::Producer, 0)), (SEATS..SEATS + 1, episode.prefill)];
+    let made =
+        [(0..producers, stage.quota(Side::Producer, 0)), (SEATS..SEATS + 1, episode.prefill)];
     drop(stage);
-    audit_drops(made.into_iter().flat_map(|(lanes, count)| {
-        lanes.flat_map(move |lane| lane * LANE..lane * LANE + count)
-    }));
+    audit_drops(
+        made.into_iter().flat_map(|(lanes, count)| {
+            lanes.flat_map(move |lane| lane * LANE..lane * LANE + count)
+        }),
+    );
 }
 
 fn prefill(episode: &Episode, hand: &mut Hand, epoch: Instant) -> Report {
@@ -78,4 +81,3 @@ fn prefill(episode: &Episode, hand: &mut Hand, epoch: Instant) -> Report {
     }
     report
 }
-

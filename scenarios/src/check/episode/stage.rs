@@ -68,7 +68,12 @@ impl Report {
 }
 
 impl Stage {
-    pub(super) fn new(script: Arc<Script>, whole: Option<WholeQueue>, prefilled: usize, epoch: Instant) -> Self {
+    pub(super) fn new(
+        script: Arc<Script>,
+        whole: Option<WholeQueue>,
+        prefilled: usize,
+        epoch: Instant,
+    ) -> Self {
         let leaders = script.episode.leaders.len();
         WATCH.inside.store(prefilled as isize, SeqCst);
         Self {
@@ -132,12 +137,20 @@ impl Stage {
             WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
             self.tell_if_settled();
         }
-        report.hand = if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
+        report.hand =
+            if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
         report
     }
 
     /// Calls until the item has moved or never will.
-    fn persist(&self, hand: &mut Hand, log: &mut Log, actor: &Actor, mut how: How, id: Id) -> Answer {
+    fn persist(
+        &self,
+        hand: &mut Hand,
+        log: &mut Log,
+        actor: &Actor,
+        mut how: How,
+        id: Id,
+    ) -> Answer {
         let stop = if actor.quits { &self.quit } else { &self.stop }.token();
         let (mut failures, mut since) = (0, None);
         loop {
@@ -168,7 +181,10 @@ impl Stage {
     fn call(&self, hand: &mut Hand, log: &mut Log, how: How, id: Id, stop: &StopToken) -> Answer {
         let (Episode { capacity, glances, .. }, side) = (self.episode(), hand.side());
         let bounded = self.script.claims.exemption(Rule::Capacity).is_none();
-        if *glances && bounded && let Some(len) = hand.len().filter(|len| len > capacity) {
+        if *glances
+            && bounded
+            && let Some(len) = hand.len().filter(|len| len > capacity)
+        {
             let message = format_args!("a {side}'s len said {len}; the capacity is {capacity}");
             WATCH.violate(Rule::Length, message);
         }
@@ -214,7 +230,13 @@ impl Stage {
     }
 
     /// A leader's part in the ending. Returns its handle if it keeps that.
-    fn lead_out(&self, mut hand: Hand, at: usize, log: &mut Log, rng: &mut impl Rng) -> Option<Hand> {
+    fn lead_out(
+        &self,
+        mut hand: Hand,
+        at: usize,
+        log: &mut Log,
+        rng: &mut impl Rng,
+    ) -> Option<Hand> {
         let Episode { ending, settles, .. } = *self.episode();
         if settles && ending != Ending::Quota {
             self.leaders_busy.fetch_sub(1, SeqCst);
