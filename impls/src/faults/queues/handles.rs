@@ -7,12 +7,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::waiting::Need;
 use super::{Flawed, flaws};
 use crate::adapter::*;
+use crate::sync::lock;
 
 flaws! {
     /// A mistake in a channel that closes when one side's handles are gone. It is its own adapter.
     Disconnecting in HANDLE_FAULTS:
     EmptyThenGone "empty-then-disconnected" CloseDrains
-        "try_pop finds no item, then no sender, and misses what was sent in between",
+        "try_pop finds no item under one lock and no sender under the next",
     UncountedClone "uncounted-clone" CloseDrains
         "cloning a sender does not count it, so the first one to go closes the channel",
     SilentSender "last-sender-silent" CloseWakes
@@ -79,7 +80,10 @@ impl<T: Item> Adapter<T> for Disconnecting {
 
     fn try_pop(receiver: &mut Handle<T>) -> Popped<T> {
         let Channel { queue, flaw, handles } = &*receiver.channel;
-        let senders_gone = || handles[Side::Sender as usize].load(SeqCst) == 0;
+        let senders_gone = || {
+            let _locked_again = lock(&queue.monitor.state);
+            handles[Side::Sender as usize].load(SeqCst) == 0
+        };
         match queue.try_pop() {
             Err(_) if *flaw == Self::EmptyThenGone && senders_gone() => Err(PopError::Closed),
             answer => answer,
