@@ -7,7 +7,8 @@ use super::{Event, Operation, Time, Violation};
 
 /// Push number n + C cannot end before pop number n has begun.
 pub(super) fn overfilled(stays: &Stays<'_>, capacity: usize) -> Option<Violation> {
-    let mut needing_room = stays.get(capacity..)?.iter().zip(stays.sorted(Stay::pop_began));
+    let mut needing_room =
+        stays.get(capacity..)?.iter().zip(sorted(stays.iter().map(Stay::pop_began)));
     let (excess, _) = needing_room.find(|(stay, room_made)| stay.push_ended < *room_made)?;
     let moment = excess.push_ended;
     let inside = stays.iter().rev().filter(|s| (s.push_ended..s.pop_began()).contains(&moment));
@@ -25,7 +26,7 @@ pub(super) fn falsely_full(
         .filter(|call| matches!(call.event, Event::Push(_, Err(Refusal::Full | Refusal::TimedOut))))
         .peekable();
     refused.peek()?;
-    let spans = possibly_full(stays, capacity.checked_sub(1)?);
+    let spans = possibly_full(history, stays, capacity.checked_sub(1)?);
     let push = refused.find(|push| {
         let started = spans.partition_point(|(from, _)| *from <= push.ended);
         spans[..started].last().is_none_or(|(_, until)| *until < push.began)
@@ -38,7 +39,20 @@ pub(super) fn falsely_full(
 
 /// The closed spans in which more than `others` values could be inside: from the start of push
 /// number n + `others` to the end of pop number n. Both their starts and their ends ascend.
-fn possibly_full(stays: &Stays<'_>, others: usize) -> Vec<(Time, Time)> {
-    let filled = stays.sorted(|stay| stay.push.began).into_iter().skip(others);
-    filled.zip(stays.sorted(Stay::pop_ended)).filter(|(from, until)| from <= until).collect()
+///
+/// A push may reserve its room and only then meet a close or a stop, so it counts while it lasts.
+fn possibly_full(history: &[Operation], stays: &Stays<'_>, others: usize) -> Vec<(Time, Time)> {
+    let turned_away = Vec::from_iter(history.iter().filter(|call| {
+        matches!(call.event, Event::Push(_, Err(Refusal::Closed | Refusal::Stopped)))
+    }));
+    let taken = stays.iter().map(|stay| stay.push.began).chain(turned_away.iter().map(|c| c.began));
+    let freed = stays.iter().map(Stay::pop_ended).chain(turned_away.iter().map(|call| call.ended));
+    let filled = sorted(taken).into_iter().skip(others);
+    filled.zip(sorted(freed)).filter(|(from, until)| from <= until).collect()
+}
+
+fn sorted(times: impl Iterator<Item = Time>) -> Vec<Time> {
+    let mut times = Vec::from_iter(times);
+    times.sort_unstable();
+    times
 }

@@ -75,13 +75,6 @@ impl<'a> Stays<'a> {
         stays.sort_by_key(|stay| stay.push_ended);
         (Self(stays), violation)
     }
-
-    /// This time of every stay, in ascending order.
-    pub(super) fn sorted(&self, time: impl Fn(&Stay<'a>) -> Time) -> Vec<Time> {
-        let mut times = Vec::from_iter(self.iter().map(time));
-        times.sort_unstable();
-        times
-    }
 }
 
 fn misdelivery(

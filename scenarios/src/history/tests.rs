@@ -140,3 +140,15 @@ fn each_mistake_is_named_by_its_own_rule() {
         assert_eq!(Vec::from_iter(found.iter().map(|v| v.rule)), [rule], "{events:?}");
     }
 }
+
+#[test]
+fn a_push_that_a_close_turns_away_may_have_held_room() {
+    let at = |began, ended, event| Operation { thread: 0, began, ended, event };
+    let full_at = |time| {
+        let turned_away = at(0, 5, Event::Push(1, Err(Refusal::Closed)));
+        let full = at(time, time, Event::Push(2, Err(Refusal::Full)));
+        check(&[turned_away, at(4, 9, Event::Close), full], 1)
+    };
+    assert_eq!(full_at(2), []);
+    assert_eq!(full_at(7)[0].rule, Rule::TrueFull);
+}
