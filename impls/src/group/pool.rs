@@ -1,11 +1,12 @@
 //! Worker threads for the tasks of any number of groups.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use super::{Handle, LaunchError, Promise};
 use crate::queue::Queue;
 use crate::service::{Config, Counts, Frame, Outcome, Rejection, Service, StartError};
 use crate::stop::StopToken;
+use crate::sync::{Mutex, lock};
 
 /// What a pool sends through its queue. Clones share one task, which runs at most once.
 #[derive(Clone, Default)]
@@ -18,7 +19,7 @@ trait Run: Send + Sync {
 // The task comes first, so that a dropped job lets go of what it holds before its promise ends it.
 impl<T: FnOnce(&StopToken) -> Outcome + Send> Run for Mutex<Option<(T, Promise)>> {
     fn run(&self, pool_stop: &StopToken) -> Option<Outcome> {
-        let (task, promise) = self.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+        let (task, promise) = lock(self).take()?;
         let group = promise.group().clone();
         let pass_on = pool_stop.on_stop(move || group.cancel());
         Some(promise.run(|stop| {

@@ -24,7 +24,7 @@ use crate::{Breakdown, Setup};
 /// From the call of `cancel` until the whole tree is quiet, in the trial's median episode.
 pub const TIME: Metric =
     Metric::new("cancel_ns", "cancel to quiet", Nanoseconds, Lower).under("bound_ns");
-const RATE: Metric = Metric::new("tasks_per_s", "tasks ended", PerSecond, Higher);
+const RATE: Metric = Metric::new("tasks_per_s", "tasks/s", PerSecond, Higher);
 const TASKS: Metric = Metric::new("tasks", "waiting tasks", Count, Neither);
 const BOUND: Metric = Metric::new("bound_ns", "T_stop", Nanoseconds, Neither);
 

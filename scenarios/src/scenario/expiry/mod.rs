@@ -16,12 +16,12 @@ use crate::record::{Figure, Metric, Record};
 use crate::{Breakdown, Setup};
 
 /// Commands a second while keys expire.
-pub const OPS: Metric = Metric::new("ops_per_s", "commands", PerSecond, Higher);
+pub const OPS: Metric = Metric::new("ops_per_s", "commands/s", PerSecond, Higher);
 const RATIO: Metric = Metric::new("expiry_ratio", "× no expiry", Number, Higher);
 const LATENESS: Metric = Metric::new("lateness_ns", "p99 lateness", Nanoseconds, Lower);
 const STALL: Metric = Metric::new("longest_stall_ns", "longest stall", Nanoseconds, Lower);
 const PLAIN_OPS: Metric =
-    Metric::new("plain_ops_per_s", "commands, no expiry", PerSecond, Neither).detail();
+    Metric::new("plain_ops_per_s", "commands/s, no expiry", PerSecond, Neither).detail();
 const PLAIN_STALL: Metric =
     Metric::new("plain_stall_ns", "longest stall, no expiry", Nanoseconds, Neither).detail();
 const ADDED_STALL: Metric =
@@ -37,7 +37,7 @@ pub const EXPIRY: Scenario = Scenario {
     about: "GET, SET and EXPIRE on the TTL store through the service, beside no expiry",
     metrics: &[OPS, RATIO, LATENESS, STALL, PLAIN_OPS, PLAIN_STALL, ADDED_STALL, EXPIRED],
     variants: &[("steady", "steady expiry"), ("mass", "mass expiry")],
-    takes: |setup| 2 * setup.duration + 4 * mass(setup).unwrap_or(0) * PER_KEY,
+    takes: |setup| 3 * setup.duration + 4 * mass(setup).unwrap_or(0) * PER_KEY,
     witnessed: true,
     skip: skip_if_it_would_flood,
     run,
@@ -103,7 +103,7 @@ fn mass_expiry(load: &Load<'_>, keys: u32, length: Duration, record: &mut Record
     let (watched, began) = (load.watched, Instant::now());
     (0..keys).for_each(|index| watched.store.set(Kind::Mass.key(index), []));
     // Giving keys a deadline takes less time than storing them did.
-    let deadline = Instant::now() + began.elapsed() * 3 / 2;
+    let deadline = Instant::now() + began.elapsed() * 3 / 2 + load.trial.setup.duration;
     (0..keys).for_each(|index| _ = watched.store.expire_at(Kind::Mass.key(index), deadline));
     if Instant::now() > deadline + length / 10 {
         record.warning = Some("some keys had expired before the clients began".into());
