@@ -5,12 +5,18 @@
 //! would sleep past it. The expirer clears a shard's moment before it purges the shard and brings
 //! it forward afterwards, so a deadline that arrives in between is kept.
 
-use std::time::Instant;
+use std::sync::TryLockError;
+use std::time::{Duration, Instant};
 
+use super::shard::Shard;
 use super::{Moment, SHARDS, Shared};
-use crate::sync::{Condvar, Mutex, lock, thread, wait};
+use crate::sync::{Condvar, Mutex, MutexGuard, lock, thread, wait};
 
 const NEVER: Moment = Moment::MAX;
+/// How soon a shard that was locked is tried again.
+const RETRY: Duration = Duration::from_micros(50);
+/// A round that removes this many keys is part of a mass expiry.
+const LONG_ROUND: usize = 2048;
 
 /// The expirer's two judgements. Only planted faults have any but [`Sound`]'s.
 pub(crate) trait Habits: 'static {
@@ -92,20 +98,33 @@ impl Alarm {
 pub(super) fn run<H: Habits>(shared: &Shared) {
     let (mut due, mut expired) = (Vec::new(), Vec::new());
     while shared.alarm.wait_for_due::<H>(shared.epoch, &mut due) {
-        let (now, mut backlog) = (shared.epoch.elapsed(), false);
+        let (now, mut removed) = (shared.epoch.elapsed(), 0);
         for index in due.drain(..) {
-            let mut shard = lock(&shared.shards[index]);
-            shard.purge::<H>(now, &mut expired);
-            let nearest = shard.nearest().unwrap_or(NEVER);
-            drop(shard);
-            shared.alarm.bring_forward(index, nearest);
-            backlog |= nearest <= now;
+            // A client that lost its core inside one shard must not hold up the others' keys.
+            let next = try_lock(&shared.shards[index]).map_or(now + RETRY, |mut shard| {
+                shard.purge::<H>(now, &mut expired);
+                shard.nearest().unwrap_or(NEVER)
+            });
+            shared.alarm.bring_forward(index, next);
+            removed += expired.len();
             // Values are freed here, outside the lock.
             expired.drain(..).for_each(|(timer, _)| shared.report(&timer.key, timer.deadline));
         }
-        if backlog {
+        if removed >= LONG_ROUND {
             // Better to give up the core now than to lose it while holding a lock.
             thread::yield_now();
+        }
+    }
+}
+
+fn try_lock(shard: &Mutex<Shard>) -> Option<MutexGuard<'_, Shard>> {
+    match shard.try_lock() {
+        Ok(shard) => Some(shard),
+        // Loom has no clock to retry by.
+        Err(TryLockError::WouldBlock) if !cfg!(stress_loom) => None,
+        Err(other) => {
+            drop(other);
+            Some(lock(shard))
         }
     }
 }
