@@ -73,3 +73,17 @@ pub fn assert_sound(name: &str, adapter: impl AnyAdapter) {
     let (status, output) = main_in_test(&registry, &["check", "--out", &out.to_string_lossy()]);
     assert!(status == 0, "`stress check` on {name} ended with status {status}\n{output}");
 }
+
+/// The examples in the manual run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[cfg(feature = "async")]
+    #[doc = include_str!("../../docs/async.md")]
+    struct Async;
+    #[doc = include_str!("../../docs/own-queue.md")]
+    struct OwnQueue;
+    #[doc = include_str!("../../docs/task-groups.md")]
+    struct TaskGroups;
+    #[doc = include_str!("../../docs/ttl-store.md")]
+    struct TtlStore;
+}
