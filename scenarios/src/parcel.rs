@@ -1,7 +1,8 @@
 //! The items that scenarios send.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use stress_impls::adapter::Item;
 use stress_impls::service::Frame;
@@ -13,12 +14,23 @@ use crate::Setup;
 pub struct Parcel {
     pub(crate) id: u64,
     pub(crate) body: Arc<[u8]>,
+    /// Present where the parcel's way through a service is timed.
+    pub(crate) ticket: Option<Arc<Ticket>>,
+}
+
+/// What a producer tells the worker about one arrival. Moments count from the trial's start.
+#[derive(Debug)]
+pub(crate) struct Ticket {
+    pub(crate) due: Duration,
+    pub(crate) job: Duration,
+    /// When `submit` returned, which can be after the job began.
+    pub(crate) admitted: OnceLock<Duration>,
 }
 
 impl Parcel {
     /// A parcel whose body is `size` bytes, all written.
     pub(crate) fn new(id: u64, size: usize) -> Self {
-        Self { id, body: std::iter::repeat_n(id as u8, size).collect() }
+        Self { id, body: std::iter::repeat_n(id as u8, size).collect(), ticket: None }
     }
 }
 
@@ -62,7 +74,8 @@ impl Cargo for Parcel {
             let reused = sent.pop_front_if(|body| {
                 Arc::get_mut(body).map(|bytes| bytes.fill(id as u8)).is_some()
             });
-            let parcel = reused.map_or_else(|| Self::new(id, size), |body| Self { id, body });
+            let parcel =
+                reused.map_or_else(|| Self::new(id, size), |body| Self { id, body, ticket: None });
             sent.push_back(parcel.body.clone());
             parcel
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use stress_impls::service::{Config, Policy};
 
-use crate::work::Work;
+use crate::work::{Arrivals, Work};
 
 /// The conditions of a trial. All queues that are compared with each other get the same one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ pub struct Setup {
     pub duration: Duration,
     /// The job that a worker does for each item.
     pub work: Work,
+    /// Arrivals a second over all producers, in a scenario that has a schedule.
+    pub rate: Option<f64>,
+    /// How those arrivals are spread over time.
+    pub arrivals: Arrivals,
     /// The size of a frame in bytes. Without it, items are 8-byte words.
     pub payload: Option<usize>,
     /// What the service does when the queue is full.
@@ -57,6 +61,8 @@ impl Default for Setup {
             capacity: 64,
             duration: Duration::from_millis(100),
             work: Work::None,
+            rate: None,
+            arrivals: Arrivals::Poisson,
             payload: None,
             policy: Policy::Block,
             max_waiting: None,
@@ -85,6 +91,11 @@ impl Setup {
             policy: self.policy,
             ..Config::default()
         }
+    }
+
+    /// C + W + P: the most frames that the service may own.
+    pub fn most_frames(&self) -> usize {
+        self.capacity + self.workers + self.service().max_waiting
     }
 
     /// Roughly how many bytes a trial needs with its queue full.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use stress_scenarios::work::flag_time;
+use stress_scenarios::work::{Arrivals, flag_time};
 use stress_scenarios::{SCENARIOS, Scenario};
 
 pub(crate) const MOST_THREADS: usize = 4096;
@@ -35,6 +35,23 @@ pub(crate) fn count(most: usize) -> impl Parse<usize> {
 
 pub(crate) fn seed() -> impl Parse<u64> {
     within("a whole number", 0, u64::MAX)
+}
+
+pub(crate) fn rate() -> impl Parse<f64> {
+    within("a number of arrivals a second", 0.1, 1e9)
+}
+
+pub(crate) fn arrivals() -> impl Parse<Arrivals> {
+    use Arrivals::{Bursty, Constant, Poisson};
+    choice("pattern", &[("constant", Constant), ("poisson", Poisson), ("bursty", Bursty)])
+}
+
+/// A share below the whole, as `0.01` or `1%`.
+pub(crate) fn share(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |text| (text, 100.0));
+    let share = number.trim().parse().ok().map(|number: f64| number / whole);
+    let takes = "it takes a share from 0 to below 1, such as 0.01 or 1%";
+    share.filter(|share| (0.0..1.0).contains(share)).ok_or_else(|| takes.into())
 }
 
 pub(crate) fn time(least: Duration, most: Duration) -> impl Parse<Duration> {

@@ -5,13 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::{Itertools, iproduct};
 use stress_impls::service::Policy;
-use stress_scenarios::work::Work;
-use stress_scenarios::{Scenario, Setup, os};
+use stress_scenarios::scenario::latency::{self, LATENCY};
+use stress_scenarios::scenario::memory::{self, MEMORY};
+use stress_scenarios::work::{Arrivals, Work};
+use stress_scenarios::{Scenario, Setup, Subject, os};
 
 use super::{Contender, Group, MOST_GROUPS};
 use crate::Registry;
 use crate::cli::values::{self, HOUR, LARGEST_CAPACITY, MOST_THREADS, choice, count, time};
-use crate::exit::refuse;
+use crate::exit::{refuse, tell};
 use crate::store::Machine;
 use crate::view::units::bytes;
 
@@ -72,11 +74,20 @@ pub(crate) struct Settings {
     /// Length of a timed trial [default: 100ms; longer where a scenario needs it]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time(MILLISECOND, HOUR))]
     pub(crate) duration: Option<Duration>,
-    /// The job for each item: none, spin:DIST or sleep:DIST, where DIST is like 10us, exp:2ms or
-    /// lognormal:2ms:1.5
+    /// The job for each item: none, spin:DIST or sleep:DIST, where DIST is like 10us, exp:2ms,
+    /// lognormal:2ms:1.5 or trace:FILE.csv (then `:column=NAME` and `:unit=ms`, if needed)
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "none")]
     pub(crate) work: Vec<Work>,
-    /// Frame size in bytes [default: 8-byte items]
+    /// Arrivals a second over all producers, for latency [default: half of what the workers can
+    /// do, up to 10000]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true,
+          value_parser = values::rate())]
+    pub(crate) rate: Vec<f64>,
+    /// How those arrivals are spread: constant, poisson or bursty
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::arrivals(),
+          default_value = "poisson")]
+    pub(crate) arrivals: Vec<Arrivals>,
+    /// Frame size in bytes [default: 8-byte items; 65536 in memory]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true,
           value_parser = count(1 << 26))]
     pub(crate) payload: Vec<usize>,
@@ -84,7 +95,7 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice("policy", POLICIES),
           default_value = "block")]
     pub(crate) policy: Vec<Policy>,
-    /// Submitters that may wait for room: P [default: the number of producers]
+    /// Submitters that may wait for room: P [default: the number of producers; half in memory]
     #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = count(MOST_THREADS))]
     pub(crate) max_waiting: Option<usize>,
     /// How long shutdown lets accepted work go on: D
@@ -126,6 +137,29 @@ fn optional<T: Copy>(values: &[T]) -> Vec<Option<T>> {
     if values.is_empty() { vec![None] } else { values.iter().copied().map(Some).collect() }
 }
 
+fn too_large(setup: &Setup, free: u64) -> String {
+    format!(
+        "--capacity {} and --payload {} with {} threads need about {}, but {} of memory is free",
+        setup.capacity,
+        setup.payload.unwrap_or(8),
+        setup.producers + setup.workers,
+        bytes(setup.memory() as f64),
+        bytes(free as f64),
+    )
+}
+
+impl Contender {
+    /// `subject` as it stands in a group of this scenario and setup.
+    pub(crate) fn of(label: &str, subject: &Subject, scenario: &Scenario, setup: &Setup) -> Self {
+        Self {
+            label: label.to_owned(),
+            queue: subject.name.clone(),
+            skipped: (scenario.skip)(subject, setup).map(str::to_owned),
+            emulated: subject.claims.emulations().join("; "),
+        }
+    }
+}
+
 impl Settings {
     /// Every combination of the swept values.
     fn setups(&self) -> impl Iterator<Item = Setup> {
@@ -147,6 +181,24 @@ impl Settings {
             })
     }
 
+    /// The setups that `scenario` runs for one combination, with its own defaults filled in.
+    fn setups_for(&self, scenario: &Scenario, setup: Setup) -> Vec<Setup> {
+        let setup = Setup { duration: self.duration.unwrap_or(scenario.duration), ..setup };
+        let scheduled = |(&arrivals, rate)| {
+            let setup = Setup { rate, arrivals, ..setup.clone() };
+            let duration = self.duration.unwrap_or_else(|| latency::long_enough(&setup));
+            Setup { rate: Some(latency::rate(&setup)), duration, ..setup }
+        };
+        if scenario.name == LATENCY.name {
+            iproduct!(&self.arrivals, optional(&self.rate)).map(scheduled).collect()
+        } else if scenario.name == MEMORY.name {
+            vec![memory::overloaded(&setup)]
+        } else {
+            let variant = |name: &str| Setup { variant: name.to_owned(), ..setup.clone() };
+            self.variants(scenario).into_iter().map(variant).collect()
+        }
+    }
+
     fn variants(&self, scenario: &Scenario) -> Vec<&'static str> {
         let names = scenario.variants.iter().map(|(name, _)| *name);
         let chosen =
@@ -162,12 +214,9 @@ impl Settings {
     pub(crate) fn groups(&self, registry: &Registry) -> Result<Vec<Group>> {
         let subjects = registry.select(&self.impls)?;
         self.groups_of(|scenario, setup| {
-            let contenders = subjects.iter().map(|(label, subject)| Contender {
-                label: label.clone(),
-                queue: subject.name.clone(),
-                skipped: (scenario.skip)(subject, setup).map(str::to_owned),
-                emulated: subject.claims.emulations().join("; "),
-            });
+            let contenders = subjects
+                .iter()
+                .map(|(label, subject)| Contender::of(label, subject, scenario, setup));
             contenders.collect()
         })
     }
@@ -185,22 +234,16 @@ impl Settings {
                 values::unknown("variant here", name, &known)
             );
         }
+        if !self.rate.is_empty() && self.scenario.iter().all(|s| s.name != LATENCY.name) {
+            tell("warning: --rate has no effect without --scenario latency");
+        }
         let (free, mut groups) = (Machine::free_memory(), Vec::new());
         let scenarios = self.scenario.iter().unique_by(|scenario| scenario.name).collect_vec();
         for (setup, scenario) in self.setups().cartesian_product(scenarios) {
-            if setup.memory() > free {
-                refuse!(
-                    "--capacity {} and --payload {} with {} threads need about {}, but {} of memory is free",
-                    setup.capacity,
-                    setup.payload.unwrap_or(8),
-                    setup.producers + setup.workers,
-                    bytes(setup.memory() as f64),
-                    bytes(free as f64),
-                );
-            }
-            for variant in self.variants(scenario) {
-                let duration = self.duration.unwrap_or(scenario.duration);
-                let setup = Setup { variant: variant.to_owned(), duration, ..setup.clone() };
+            for setup in self.setups_for(scenario, setup) {
+                if setup.memory() > free {
+                    refuse!("{}", too_large(&setup, free));
+                }
                 let contenders = contenders(scenario, &setup);
                 groups.push(Group {
                     scenario: scenario.name.to_owned(),

@@ -17,10 +17,17 @@ pub(crate) fn columns(setup: &Setup) -> Vec<(&'static str, Value)> {
         ("workers", json!(setup.workers)),
         ("capacity", json!(setup.capacity)),
         ("work", json!(setup.work.to_string())),
+        ("rate", setup.rate.map_or(Value::Null, number)),
+        ("arrivals", json!(setup.rate.map(|_| setup.arrivals))),
         ("payload", json!(setup.payload)),
         ("policy", json!(policy)),
         ("cpus", json!(setup.cpus)),
     ]
+}
+
+/// `value`, without a fraction if it has none.
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 { json!(value as u64) } else { json!(value) }
 }
 
 const SHAPE: [&str; 3] = ["producers", "workers", "capacity"];

@@ -1,15 +1,19 @@
 //! Job models: what a worker does with each item, and for how long.
 
+mod arrivals;
 mod jobs;
+mod trace;
 
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+pub use arrivals::Arrivals;
 pub(crate) use jobs::Jobs;
 use rand::Rng;
 use rand_distr::{Distribution, Exp1, StandardNormal};
 use serde::{Deserialize, Serialize};
+pub use trace::Trace;
 
 /// The longest time that a job model may name.
 const LONGEST_JOB: Duration = Duration::from_secs(60);
@@ -42,6 +46,8 @@ pub enum JobTime {
         /// The standard deviation of the logarithm.
         sigma: f64,
     },
+    /// Drawn from the times in a user's file.
+    Trace(Box<Trace>),
 }
 
 impl Work {
@@ -57,6 +63,25 @@ impl Work {
     pub fn mean(&self) -> Duration {
         self.time().map_or(Duration::ZERO, JobTime::mean)
     }
+
+    /// The longest job or, where the model has none, what one job in a million exceeds.
+    pub fn longest(&self) -> Duration {
+        const ONE_IN_A_MILLION_SIGMAS: f64 = 4.7534;
+        match self.time() {
+            None => Duration::ZERO,
+            Some(JobTime::Fixed(time)) => *time,
+            Some(JobTime::Exponential(mean)) => mean.mul_f64(1e6_f64.ln()),
+            Some(JobTime::LogNormal { mean, sigma }) => {
+                log_normal(*mean, *sigma, ONE_IN_A_MILLION_SIGMAS)
+            }
+            Some(JobTime::Trace(trace)) => trace.longest(),
+        }
+    }
+
+    /// One job's time.
+    pub fn draw(&self, rng: &mut impl Rng) -> Duration {
+        self.time().map_or(Duration::ZERO, |time| time.draw(rng))
+    }
 }
 
 impl JobTime {
@@ -64,6 +89,7 @@ impl JobTime {
     pub fn mean(&self) -> Duration {
         match self {
             Self::Fixed(mean) | Self::Exponential(mean) | Self::LogNormal { mean, .. } => *mean,
+            Self::Trace(trace) => trace.mean(),
         }
     }
 
@@ -73,20 +99,31 @@ impl JobTime {
             Self::Fixed(time) => *time,
             Self::Exponential(mean) => mean.mul_f64(Exp1.sample(rng)),
             Self::LogNormal { mean, sigma } => {
-                let normal: f64 = StandardNormal.sample(rng);
-                mean.mul_f64((sigma * normal - sigma * sigma / 2.0).exp())
+                log_normal(*mean, *sigma, StandardNormal.sample(rng))
             }
+            Self::Trace(trace) => trace.draw(rng),
         }
     }
 }
 
+/// The log-normal time that goes with this value of a standard normal.
+fn log_normal(mean: Duration, sigma: f64, normal: f64) -> Duration {
+    mean.mul_f64((sigma * normal - sigma * sigma / 2.0).exp())
+}
+
 /// A job model that cannot be read.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "{0}; it takes none, spin:DIST or sleep:DIST, where DIST is like 10us, exp:2ms or \
-     lognormal:2ms:1.5 (mean and sigma)"
-)]
+#[error("{0}")]
 pub struct BadWork(String);
+
+impl BadWork {
+    fn misspelt(text: &str, expected: &str) -> Self {
+        Self(format!(
+            "{text:?} is no {expected}; it takes none, spin:DIST or sleep:DIST, where DIST is like \
+             10us, exp:2ms, lognormal:2ms:1.5 (mean and sigma) or trace:FILE.csv"
+        ))
+    }
+}
 
 impl FromStr for Work {
     type Err = BadWork;
@@ -97,7 +134,7 @@ impl FromStr for Work {
             "none" if time.is_empty() => Ok(Self::None),
             "spin" => time.parse().map(Self::Spin),
             "sleep" => time.parse().map(Self::Sleep),
-            _ => Err(BadWork(format!("{text:?} is no kind of job"))),
+            _ => Err(BadWork::misspelt(text, "kind of job")),
         }
     }
 }
@@ -109,18 +146,22 @@ impl FromStr for JobTime {
         let time = |text: &str| {
             let time = humantime::parse_duration(text).ok();
             time.filter(|time| !time.is_zero() && *time <= LONGEST_JOB)
-                .ok_or_else(|| BadWork(format!("{text:?} is no time from 1ns to 60s")))
+                .ok_or_else(|| BadWork::misspelt(text, "time from 1ns to 60s"))
         };
         let sigma = |text: &str| {
             let sigma = text.parse().ok().filter(|sigma| *sigma > 0.0 && *sigma <= 3.0);
-            sigma.ok_or_else(|| BadWork(format!("{text:?} is no sigma above 0 and up to 3")))
+            sigma.ok_or_else(|| BadWork::misspelt(text, "sigma above 0 and up to 3"))
         };
         match text.to_lowercase().split(':').collect::<Vec<_>>()[..] {
+            ["trace", _, ..] => {
+                let trace = Trace::load(&text["trace:".len()..]).map_err(BadWork)?;
+                Ok(Self::Trace(Box::new(trace)))
+            }
             [fixed] => time(fixed).map(Self::Fixed),
             ["exp", mean] => time(mean).map(Self::Exponential),
             ["lognormal", mean] => Ok(Self::LogNormal { mean: time(mean)?, sigma: 1.0 }),
             ["lognormal", mean, s] => Ok(Self::LogNormal { mean: time(mean)?, sigma: sigma(s)? }),
-            _ => Err(BadWork(format!("{text:?} is no distribution"))),
+            _ => Err(BadWork::misspelt(text, "distribution")),
         }
     }
 }
@@ -147,6 +188,7 @@ impl fmt::Display for JobTime {
             Self::Fixed(_) => write!(f, "{mean}"),
             Self::Exponential(_) => write!(f, "exp:{mean}"),
             Self::LogNormal { sigma, .. } => write!(f, "lognormal:{mean}:{sigma}"),
+            Self::Trace(trace) => write!(f, "trace:{}", trace.source()),
         }
     }
 }
