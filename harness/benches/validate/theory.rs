@@ -49,8 +49,8 @@ fn theory(rate: f64, job: f64, workers: usize, capacity: usize) -> (f64, f64) {
 fn closed_forms() -> Evidence {
     let mut table = Evidence::new(
         "Agreement with queueing theory",
-        "Poisson arrivals and exponential sleeping jobs on ring, under the reject policy; medians \
-         of three runs of 5 s. A sleep runs long, so theory is given the model's mean plus the \
+        "Poisson arrivals and exponential sleeping jobs on ring, under the reject policy; one \
+         run of 90 s for each case, side by side. A sleep runs long, so theory is given the model's mean plus the \
          measured overrun. Waits are in the queue. The target is a difference within 10%.",
         &[
             "model",
@@ -64,31 +64,38 @@ fn closed_forms() -> Evidence {
             "difference",
         ],
     );
-    // Short queues, so that enough arrivals are rejected at half load to count them to a few percent.
-    for (workers, capacity, job_ms) in [(1, 2, 2.0), (4, 2, 3.0)] {
-        for load in [0.5, 1.0, 1.5] {
-            let rate = (load * workers as f64 * 1e3 / job_ms).round();
-            let cell = cell(&format!(
-                "run --scenario latency --impl ring --policy reject --runs 3 --duration 5s --seed 1 \
-                 --workers {workers} --capacity {capacity} --rate {rate} --work sleep:exp:{job_ms}ms"
-            ));
-            let job = (median(&cell, "job_mean_ns") + median(&cell, "overrun_mean_ns")) / 1e9;
-            let (rejected, wait) = theory(rate, job, workers, capacity);
-            let beside = |expected: f64, measured: f64, unit: &str| {
-                let difference = format!("{:+.1}%", 100.0 * (measured / expected - 1.0));
-                [format!("{expected:.3}{unit}"), format!("{measured:.3}{unit}"), difference]
-            };
-            let case = [
-                format!("M/M/{workers}/{}", workers + capacity),
-                format!("{job_ms} ms"),
-                format!("{:.2}", rate * job / workers as f64),
-            ];
-            let shares = beside(100.0 * rejected, 100.0 * median(&cell, "rejected_share"), "%");
-            let waits = beside(1e3 * wait, median(&cell, "queued_mean_ns") / 1e6, " ms");
-            table.row([case, shares, waits].concat());
-        }
+    // Short queues and long runs, so that half load rejects enough arrivals to count them to a few
+    // percent. Sleeping jobs leave the cores free, so the cases can run side by side.
+    let services = [(1, 2, 3.0), (4, 2, 4.0)];
+    let cases =
+        services.into_iter().flat_map(|service| [0.5, 1.0, 1.5].map(|load| (service, load)));
+    let running = cases.map(|(service, load)| std::thread::spawn(move || compare(service, load)));
+    for case in running.collect::<Vec<_>>() {
+        table.row(case.join().unwrap());
     }
     table
+}
+
+fn compare((workers, capacity, job_ms): (usize, usize, f64), load: f64) -> Vec<String> {
+    let rate = (load * workers as f64 * 1e3 / job_ms).round();
+    let cell = cell(&format!(
+        "run --scenario latency --impl ring --policy reject --runs 1 --duration 90s --seed 1 \
+         --workers {workers} --capacity {capacity} --rate {rate} --work sleep:exp:{job_ms}ms"
+    ));
+    let job = (median(&cell, "job_mean_ns") + median(&cell, "overrun_mean_ns")) / 1e9;
+    let (rejected, wait) = theory(rate, job, workers, capacity);
+    let beside = |expected: f64, measured: f64, unit: &str| {
+        let difference = format!("{:+.1}%", 100.0 * (measured / expected - 1.0));
+        [format!("{expected:.3}{unit}"), format!("{measured:.3}{unit}"), difference]
+    };
+    let case = [
+        format!("M/M/{workers}/{}", workers + capacity),
+        format!("{job_ms} ms"),
+        format!("{:.2}", rate * job / workers as f64),
+    ];
+    let shares = beside(100.0 * rejected, 100.0 * median(&cell, "rejected_share"), "%");
+    let waits = beside(1e3 * wait, median(&cell, "queued_mean_ns") / 1e6, " ms");
+    [case, shares, waits].concat()
 }
 
 fn generator(table: &mut Evidence) {

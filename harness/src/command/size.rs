@@ -107,6 +107,10 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
         Ok(choice) => Ok(choice),
         Err(error) => Err(error.downcast::<Unmet>()?),
     };
+    if flags.out.is_none() {
+        // It stays if anything was measured into it.
+        _ = std::fs::remove_dir(&lab.folder);
+    }
     let show = if flags.json { answer::json } else { answer::text };
     let shown = show(&answer, &lab);
     host.print(shown)?;

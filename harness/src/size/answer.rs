@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use stress_scenarios::record::{Figure, Unit};
 use stress_scenarios::scenario::latency;
-use stress_scenarios::work::flag_time;
+use stress_scenarios::work::{Work, flag_time};
 
 use super::evidence::Measured;
 use super::{Choice, Constraint, Lab, Unmet};
@@ -98,7 +98,9 @@ impl Choice {
             "a shutdown drops",
             &format!("{dropped} queued jobs on average, under this load"),
         ]);
-        table.row(["headroom", &self.headroom()]);
+        if setup.work != Work::None {
+            table.row(["headroom", &self.headroom()]);
+        }
         if setup.workers > 1 {
             table.row([plural(setup.workers - 1, "worker"), fewer]);
         }
@@ -178,7 +180,7 @@ pub(crate) fn json(answer: &Answer, lab: &Lab<'_>) -> String {
         merged([measured.to_json(), result])
     });
     document(json!({
-        "out": lab.folder.to_string_lossy(),
+        "out": lab.folder.exists().then(|| lab.folder.to_string_lossy()),
         "seed": lab.seed,
         "choice": answer.as_ref().ok().map(Choice::to_json),
         "unmet": answer.as_ref().err().map(unmet),

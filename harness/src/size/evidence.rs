@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
-use stress_impls::service::Policy;
 use stress_scenarios::record::{Metric, Unit};
 use stress_scenarios::scenario::latency::{
     self, BEHIND, LATENCY, LOAD, MOST_BEHIND, OVERRUN, P99, REJECTED, WOULD_DROP,
@@ -56,7 +55,7 @@ pub(super) struct Measured {
 pub(crate) struct Lab<'a> {
     launcher: &'a Launcher,
     queues: Vec<&'a Subject>,
-    pub(super) folder: PathBuf,
+    pub(crate) folder: PathBuf,
     pub(super) seed: u64,
     /// Each stage so far, and why it fell short if it did.
     pub(super) tried: Vec<(Measured, Option<Unmet>)>,
@@ -152,9 +151,7 @@ fn best(stage: Stage, summary: &Summary<'_>, target: &Target) -> Result<Measured
         (one.rejected > target.max_rejected, one.p99.map_or(u64::MAX, |p99| p99.median as u64))
     };
     let best = all.into_iter().min_by_key(rank).expect("a stage has a contender");
-    // A producer that blocks is also held back by busy workers, which more of them would cure.
-    let held_back = best.group.setup.policy == Policy::Block && best.load > 0.5;
-    if best.behind > MOST_BEHIND && !held_back {
+    if best.behind > MOST_BEHIND && !latency::is_held_back(&best.group.setup, best.load) {
         bail!(Constraint::Machine.unmet(format!(
             "the generator could not keep up: {} of the arrivals were not offered in time",
             figure(Unit::Share, best.behind)

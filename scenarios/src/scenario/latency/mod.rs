@@ -104,6 +104,12 @@ pub fn long_enough(setup: &Setup) -> Duration {
     needed.clamp(LATENCY.duration, Duration::from_secs(3600))
 }
 
+/// Whether producers that fall behind at this load were held up by busy workers, and not by the
+/// machine or the queue itself.
+pub fn is_held_back(setup: &Setup, load: f64) -> bool {
+    setup.policy == Policy::Block && setup.work != Work::None && load > 0.5
+}
+
 fn skip(subject: &Subject, setup: &Setup) -> Option<&'static str> {
     let most_bytes = rate(setup) * setup.duration.as_secs_f64() * frame_bytes(setup) as f64;
     let floods =
@@ -129,13 +135,15 @@ fn run(trial: Trial<'_>) -> Record {
         time.into_iter().for_each(|time| record.set(&metric, time));
     }
     record.set(&REJECTED, offers.refused as f64 / offers.made as f64);
-    record.set(&LOAD, rate(setup) / seen.capacity(setup));
+    if setup.work != Work::None {
+        record.set(&LOAD, rate(setup) / seen.capacity(setup));
+    }
     record.set(&CPU, seen.usage.cpu.figure() / counts.accepted as f64);
     record.set(&OFFERED, offers.timely as f64 / setup.duration.as_secs_f64());
     record.set(&BEHIND, seen.behind());
     // A job that is queued for q is dropped by any shutdown that begins in the first q − D of that.
     let exposed = seen.queued.excess_over(setup.drain_timeout);
-    record.set(&WOULD_DROP, exposed.div_duration_f64(setup.duration));
+    record.set(&WOULD_DROP, exposed.div_duration_f64(seen.span));
     process::peak_rss().into_iter().for_each(|bytes| record.set(&PEAK_RSS, bytes));
 
     if counts.accepted != offers.accepted || counts.accepted != counts.processed {
@@ -169,14 +177,13 @@ impl Observed {
                  {capacity:.0} (W/T)"
             )
         });
-        // Under overload it is the full queue that holds a blocking producer back.
-        let held_back = overloaded && setup.policy == Policy::Block;
-        let slow = (behind > MOST_BEHIND && !held_back).then(|| {
-            format!(
-                "the generator could not keep up: it offered {:.0}% of {rate} arrivals a second in \
-                 time, so that load cannot be sustained here",
-                100.0 * (1.0 - behind)
-            )
+        let held_back = is_held_back(setup, rate / capacity);
+        let slow = (behind > MOST_BEHIND && !(overloaded && held_back)).then(|| {
+            let offered = format!("{:.0}% of {rate} arrivals a second", 100.0 * (1.0 - behind));
+            match held_back {
+                true => format!("a full queue held the producers back to {offered}"),
+                false => format!("the generator could not keep up: it offered {offered} in time"),
+            }
         });
         let facts = [
             (self.counts.closed > 0, "the queue overflowed, which closed the input"),

@@ -19,7 +19,7 @@ use crate::{Parcel, Setup, Trial};
 /// The parts of a trial, counted from its start.
 #[derive(Clone, Copy)]
 pub(super) struct Timeline {
-    /// Arrivals before this only warm the service up.
+    /// What is offered before this only warms the service up.
     begin: Duration,
     /// No arrival is due after this.
     pub(super) end: Duration,
@@ -67,6 +67,8 @@ pub(super) struct Observed {
     pub(super) offers: Offers,
     /// Accepted jobs that the cutoff skipped or shortened.
     pub(super) cut_off: u64,
+    /// From the end of the warm-up to the end of the last job.
+    pub(super) span: Duration,
     pub(super) counts: Counts,
     pub(super) usage: Usage,
 }
@@ -92,8 +94,8 @@ impl Shared {
         self.jobs.run_for(ticket.job.min(allowed));
         // A job that was cut off counts with the least that it would have taken.
         let ended = self.now().max(began + ticket.job);
-        if ticket.due >= self.timeline.begin {
-            let (due, admitted) = (ticket.due, began.min(*ticket.admitted.get().unwrap_or(&began)));
+        let (due, admitted) = (ticket.due, began.min(*ticket.admitted.get().unwrap_or(&began)));
+        if admitted >= self.timeline.begin {
             let ran = ended - began;
             self.served.record([
                 ended - due,
@@ -130,7 +132,7 @@ impl Shared {
             let body = Parcel::new(offers.made, setup.payload.unwrap_or(0));
             let called = self.wait_until(due);
             if called >= cutoff {
-                let left = (end - due.max(begin)).as_secs_f64();
+                let left = (end - due).as_secs_f64();
                 offers.abandoned = (left * rate(setup) / setup.producers as f64).ceil() as u64;
                 break;
             }
@@ -138,7 +140,7 @@ impl Shared {
             let lag = called - due.max(free_since);
             free_since = *ticket.admitted.get_or_init(|| self.now());
             offers.accepted += u64::from(answer.is_ok());
-            if due >= begin {
+            if called >= begin {
                 self.lag.record([lag]);
                 offers.made += 1;
                 offers.timely += u64::from(called < end + setup.duration / 20);
@@ -196,6 +198,19 @@ pub(super) fn observe(
     let (usage, counts) = (Usage::now() - before, service.counts());
     let ([latency, admission, queued, running, overrun], [lag]) =
         (shared.served.collect(), shared.lag.collect());
+    let span = shared.now().saturating_sub(shared.timeline.begin).max(setup.duration);
     let cut_off = shared.cut_off.load(Relaxed);
-    Observed { latency, admission, queued, running, overrun, lag, offers, cut_off, counts, usage }
+    Observed {
+        latency,
+        admission,
+        queued,
+        running,
+        overrun,
+        lag,
+        offers,
+        cut_off,
+        span,
+        counts,
+        usage,
+    }
 }

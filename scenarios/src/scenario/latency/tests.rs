@@ -66,7 +66,7 @@ fn each_policy_meets_overload_in_its_own_way_and_all_say_so() {
         (record.get(&REJECTED), warning)
     };
     let (rejected, warning) = under(Policy::Block);
-    assert!(rejected.unwrap_or(0.0) == 0.0 && warning.contains("work was left"), "{warning}");
+    assert!(rejected == Some(0.0) && warning.contains("work was left"), "{warning}");
     assert!(under(Policy::Reject).0.unwrap() > 0.5);
     let (rejected, warning) = under(Policy::Close);
     assert!(rejected == Some(1.0) && warning.contains("closed the input"), "{warning}");

@@ -1,5 +1,7 @@
 //! Finding a trace's delimiter, its header and the column of job times.
 
+use std::cmp::Reverse;
+
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::cell::{Unit, is_number};
@@ -29,6 +31,12 @@ pub(super) struct Header {
 pub(super) fn reader(text: &str, delimiter: u8) -> Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+/// Where `row` starts in `text`. The reader's position is before any empty lines.
+pub(super) fn start(text: &str, row: &StringRecord) -> usize {
+    let rest = &text[row.position().map_or(0, |at| at.byte() as usize)..];
+    text.len() - rest.trim_start_matches(['\r', '\n']).len()
 }
 
 pub(super) fn is_blank(row: &StringRecord) -> bool {
@@ -99,13 +107,20 @@ fn candidates(text: &str, delimiter: u8, wanted: Option<&str>) -> Vec<Header> {
         (!header.likely.is_empty()).then_some(header)
     };
     // A header stands above the data: taking a later row for it would drop the rows before.
-    let is_data = |row: &StringRecord| row.iter().any(is_number);
     let mut found: Vec<Header> = Vec::new();
     for (index, row) in rows.iter().enumerate() {
-        if is_data(row) && found.iter().any(|header| header.names.len() == row.len()) {
+        let heads_it = |header: &Header| {
+            header.names.len() == row.len() && header.likely.iter().any(|&at| is_number(&row[at]))
+        };
+        if found.iter().any(heads_it) {
             break;
         }
-        found.extend(candidate((index, row)));
+        // Nor may a first row whose time is spoilt, as in "over 5 s", pass for the header.
+        let has_number = row.iter().flat_map(words).any(|word| is_number(&word));
+        let follows = |header: &Header| header.names.len() == row.len();
+        if !(has_number && found.iter().any(follows)) {
+            found.extend(candidate((index, row)));
+        }
     }
     found
 }
@@ -113,5 +128,12 @@ fn candidates(text: &str, delimiter: u8, wanted: Option<&str>) -> Vec<Header> {
 /// The row that is most like a header with the `wanted` column, or else with a likely one.
 pub(super) fn find(text: &str, wanted: Option<&str>) -> Option<Header> {
     let all = DELIMITERS.into_iter().flat_map(|delimiter| candidates(text, delimiter, wanted));
-    all.min_by_key(|header| std::cmp::Reverse((header.above_numbers, header.names.len())))
+    let mut all: Vec<_> = all.collect();
+    // Of the ways to read one line, the right one splits it most. Others see "1,5" as one number.
+    all.sort_by_key(|header| (start(text, &header.names), Reverse(header.names.len())));
+    all.dedup_by_key(|header| start(text, &header.names));
+    all.into_iter().min_by_key(|Header { names, above_numbers, .. }| {
+        let filled = names.iter().filter(|name| !name.trim().is_empty()).count();
+        Reverse((*above_numbers, filled, names.iter().any(|name| unit_of(name).is_some())))
+    })
 }

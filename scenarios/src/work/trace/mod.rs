@@ -47,7 +47,9 @@ impl<'a> Options<'a> {
                     options.decimal = Some(value.parse().or(Err(takes("point or comma")))?)
                 }
                 _ => {
-                    return Err(format!("{option:?}: a trace takes :column=, :unit= and :decimal="));
+                    return Err(format!(
+                        "{option:?}: a trace takes :column=, :unit= and :decimal="
+                    ));
                 }
             }
             source = before;
@@ -111,7 +113,7 @@ impl Trace {
     }
 
     /// The number of times that the file held.
-    pub fn rows(&self) -> u64 {
+    fn rows(&self) -> u64 {
         self.steps.last().map_or(0, |(_, rows)| *rows)
     }
 

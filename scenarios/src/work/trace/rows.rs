@@ -3,7 +3,7 @@
 use csv::StringRecord;
 
 use super::cell::{self, Mark, Unit};
-use super::header::{self, Header, is_blank};
+use super::header::{self, Header, is_blank, start};
 use super::{Buckets, Options};
 
 /// First cells of the rows that a spreadsheet adds below the data.
@@ -13,12 +13,6 @@ const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "average"
 struct Reading {
     mark: Mark,
     times: Buckets,
-}
-
-/// Where `row` starts in `text`. The reader's position is before any empty lines.
-fn start(text: &str, row: &StringRecord) -> usize {
-    let rest = &text[row.position().map_or(0, |at| at.byte() as usize)..];
-    text.len() - rest.trim_start_matches(['\r', '\n']).len()
 }
 
 /// `problem`, after the number of the line on which `row` starts.
@@ -87,7 +81,9 @@ pub(super) fn read(text: &str, options: &Options<'_>) -> Result<Buckets, String>
     let (mut reader, mut row) = (header::reader(text, header.delimiter), StringRecord::new());
     let mut doubtful = None;
     while reader.read_record(&mut row).map_err(|error| error.to_string())? {
-        if is_blank(&row) || start(text, &row) <= header_start {
+        // In a single column, `""` is how a missing value is told from an empty row.
+        let missing = || header.names.len() == 1 && text[start(text, &row)..].starts_with('"');
+        if is_blank(&row) && !missing() || start(text, &row) <= header_start {
             continue;
         }
         if let Some(problem) = misshapen(text, &header, &row, reader.position().byte() as usize) {

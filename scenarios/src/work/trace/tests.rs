@@ -43,6 +43,8 @@ fn a_doubt_names_its_line_and_cause() {
         ("duration_ms\nNaN\n1\n", "line 2: \"NaN\""),
         ("id,duration_ms\n1,\n2,5\n", "line 2: \"\" in \"duration_ms\" is empty"),
         ("duration_ms\n1\n-1\n", "line 3: \"-1\" in \"duration_ms\" is negative"),
+        ("duration_ms\n\"\"\n1\n", "line 2: \"\" in \"duration_ms\" is empty"),
+        ("duration_ms\nover 5 s\n1\n", "line 2: \"over 5 s\""),
         ("duration_s\n61\n", "longer than 60s"),
         ("duration_us\n900\n1,234\n", "line 3: \"1,234\" in \"duration_us\" may have a decimal"),
         ("duration_ms\n1.5\n2,5\n", "line 3: \"2,5\" in \"duration_ms\" has another decimal"),
