@@ -66,7 +66,7 @@ fn closed_forms() -> Evidence {
     );
     // Short queues and long runs, so that half load rejects enough arrivals to count them to a few
     // percent. Sleeping jobs leave the cores free, so the cases can run side by side.
-    let services = [(1, 2, 3.0), (4, 2, 4.0)];
+    let services = [(1, 2, 3.0), (4, 2, 3.0)];
     let cases =
         services.into_iter().flat_map(|service| [0.5, 1.0, 1.5].map(|load| (service, load)));
     let running = cases.map(|(service, load)| std::thread::spawn(move || compare(service, load)));
