@@ -104,6 +104,17 @@ pub fn peak_memory_of(pid: u32) -> Option<u64> {
     Some(keyed_number(&status, "VmHWM:")? << 10)
 }
 
+/// The same for this process. Not from `getrusage`, whose figure starts at the parent's.
+pub(crate) fn peak_memory() -> Option<u64> {
+    peak_memory_of(std::process::id())
+}
+
+/// Asks that this thread's sleeps end on time. By default Linux lets them run 50 µs over.
+pub(crate) fn wake_punctually() {
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_timerslack(1);
+}
+
 /// A thread of this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Thread(u32);

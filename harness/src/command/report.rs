@@ -19,7 +19,7 @@ Examples:
   stress report my-run
   stress report shard-1 shard-2 shard-3 --out campaign")]
 pub(crate) struct Flags {
-    /// Folders of stored runs. Timings from different ones are set side by side, never pooled
+    /// Folders of stored runs, or of several. Timings from different ones are set side by side, never pooled
     #[arg(required = true, value_name = "DIR")]
     runs: Vec<PathBuf>,
     /// The folder for REPORT.md, report.html and the plots [default: the first run's]
@@ -34,11 +34,10 @@ pub(crate) struct Flags {
 }
 
 pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
-    let folders = flags
-        .runs
-        .iter()
-        .unique_by(|folder| folder.canonicalize().unwrap_or_else(|_| folder.into()));
-    let runs: Vec<Run> = folders.map(|folder| Run::open(folder)).try_collect()?;
+    let folders = flags.runs.iter().flat_map(|folder| Run::folders_in(folder));
+    let folders =
+        folders.unique_by(|folder| folder.canonicalize().unwrap_or_else(|_| folder.into()));
+    let runs: Vec<Run> = folders.map(|folder| Run::open(&folder)).try_collect()?;
     let validation =
         flags.validation.as_deref().map(Validation::read).transpose()?.unwrap_or_default();
     let out = make_folder(flags.out.as_deref().or(Some(&flags.runs[0])))?;

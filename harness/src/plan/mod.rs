@@ -91,20 +91,24 @@ pub(crate) fn seed_or_random(seed: Option<u64>) -> u64 {
 }
 
 impl Contender {
-    /// The queues of a selection, as they stand to this scenario and setup.
+    /// `subject` as it stands to this scenario and setup.
+    pub(crate) fn of(label: &str, subject: &Subject, scenario: &Scenario, setup: &Setup) -> Self {
+        Self {
+            label: label.to_owned(),
+            queue: subject.name.clone(),
+            role: subject.role,
+            skipped: (scenario.skip)(subject, setup).map(str::to_owned),
+            emulated: subject.claims.emulations().join("; "),
+        }
+    }
+
+    /// The same for each queue of a selection.
     pub(crate) fn all(
         selection: &[(String, &Subject)],
         scenario: &Scenario,
         setup: &Setup,
     ) -> Vec<Self> {
-        let contenders = selection.iter().map(|(label, subject)| Self {
-            label: label.clone(),
-            queue: subject.name.clone(),
-            role: subject.role,
-            skipped: (scenario.skip)(subject, setup).map(str::to_owned),
-            emulated: subject.claims.emulations().join("; "),
-        });
-        contenders.collect()
+        selection.iter().map(|(label, subject)| Self::of(label, subject, scenario, setup)).collect()
     }
 
     /// Whether it is a queue that someone could choose, and not there only to make a point.

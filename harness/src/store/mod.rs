@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+#[cfg(feature = "report")]
 pub(crate) use histograms::Pooled;
 pub(crate) use machine::{Build, Machine, fingerprint};
 pub(crate) use rows::Row;
@@ -94,7 +95,18 @@ impl Run {
         Ok(Self { folder: folder.to_owned(), manifest, rows })
     }
 
+    /// `folder` itself, unless it holds no run and its subfolders do.
+    #[cfg(feature = "report")]
+    pub(crate) fn folders_in(folder: &Path) -> Vec<PathBuf> {
+        let holds_a_run = |folder: &PathBuf| folder.join(MANIFEST).exists();
+        let below = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut below: Vec<_> = below.filter(holds_a_run).collect();
+        below.sort();
+        if below.is_empty() || holds_a_run(&folder.into()) { vec![folder.into()] } else { below }
+    }
+
     /// The distributions that the trials recorded.
+    #[cfg(feature = "report")]
     pub(crate) fn times(&self) -> Result<Pooled> {
         let path = self.folder.join(TIMES);
         if !path.exists() {

@@ -54,7 +54,10 @@ impl Finished {
 fn patience(scenario: &Scenario, setup: &Setup) -> Duration {
     let threads = (setup.producers + setup.workers) as u32;
     let memory = Duration::from_nanos(5 * setup.memory());
-    let tail = 100 * setup.work.mean() + 2 * setup.drain_timeout + 8 * setup.stop_allowance;
+    let tail = 20 * setup.work.mean()
+        + 2 * setup.work.longest()
+        + 2 * setup.drain_timeout
+        + 8 * setup.stop_allowance;
     Duration::from_secs(2)
         + 2 * (scenario.takes)(setup)
         + threads * Duration::from_millis(10)

@@ -122,8 +122,10 @@ fn in_common(one: &str, other: &str) -> String {
 
 /// W / T: the most jobs a second that the workers can do.
 fn sustainable_rate(contest: &Contest<'_>) -> Option<f64> {
-    let job = contest.cells.iter().find_map(|cell| cell.estimate("job_mean_ns"))?.median;
-    Some(contest.group.setup.workers as f64 * 1e9 / job)
+    let median =
+        |metric| contest.cells.iter().find_map(|cell| cell.estimate(metric)).map(|e| e.median);
+    let job = median("job_mean_ns")? + median("overrun_mean_ns").unwrap_or(0.0);
+    (job > 0.0).then(|| contest.group.setup.workers as f64 * 1e9 / job)
 }
 
 /// A panel with the line that `points` gives for each cell of the case.
