@@ -18,6 +18,7 @@ pub(crate) struct Summary<'a> {
 /// The results of one group.
 pub(crate) struct Contest<'a> {
     /// The group's place in the plan.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only plots need it"))]
     pub(crate) index: usize,
     pub(crate) group: &'a Group,
     pub(crate) scenario: &'a Described,

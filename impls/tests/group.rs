@@ -285,3 +285,38 @@ fn a_cancel_ends_the_wait_for_room_in_a_pool() {
     });
     assert_eq!(group.figures(), none());
 }
+
+#[test]
+fn pool_shutdown_abandons_queued_tasks_that_a_running_one_waits_for() {
+    let config = Config { workers: 1, drain_timeout: Duration::ZERO, ..Config::default() };
+    let (pool, group, (queued, is_queued)) =
+        (Pool::start(config, Ring::new).unwrap(), TaskGroup::new(), mpsc::channel());
+    let same_pool = pool.clone();
+    let parent = move |_: &StopToken| {
+        let children = TaskGroup::new();
+        same_pool.spawn(&children, |_| Outcome::Done).unwrap();
+        queued.send(()).unwrap();
+        Outcome::Done
+    };
+    pool.spawn(&group, parent).unwrap();
+    is_queued.recv().unwrap();
+    pool.shutdown();
+    assert_eq!((pool.counts().processed, pool.counts().dropped), (1, 1));
+}
+
+#[test]
+fn a_tracked_future_that_is_never_polled_is_gone_before_its_task_ends() {
+    struct SeesItselfActive<'a>(&'a TaskGroup);
+    impl Drop for SeesItselfActive<'_> {
+        fn drop(&mut self) {
+            assert_eq!(self.0.figures().active, 1);
+        }
+    }
+    let group = TaskGroup::new();
+    let held = SeesItselfActive(&group);
+    drop(group.promise().unwrap().track(async move {
+        let _held = held;
+        Outcome::Done
+    }));
+    assert_eq!(group.figures().abandoned, 1);
+}

@@ -139,3 +139,16 @@ fn a_callback_is_over_once_its_registration_is_dropped() {
         assert!(requester.join().unwrap());
     });
 }
+
+#[test]
+fn a_push_takes_no_room_that_was_made_after_its_stop() {
+    loom::model(|| {
+        let (ring, source) = (Arc::new(Ring::new(1)), StopSource::new());
+        ring.push(0).unwrap();
+        let (full, stop) = (ring.clone(), source.token());
+        let pusher = thread::spawn(move || full.push_until_stopped(1, &stop));
+        source.request_stop();
+        ring.pop().unwrap();
+        assert!(pusher.join().unwrap().is_err());
+    });
+}

@@ -8,7 +8,7 @@ use stress_impls::service::Policy;
 use stress_scenarios::scenario::latency::{self, LATENCY};
 use stress_scenarios::scenario::memory::{self, MEMORY};
 use stress_scenarios::work::{Arrivals, Work};
-use stress_scenarios::{Scenario, Setup, Subject, os};
+use stress_scenarios::{Scenario, Setup, os};
 
 use super::{Contender, Group, MOST_GROUPS};
 use crate::Registry;

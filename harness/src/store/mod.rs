@@ -1,10 +1,10 @@
 //! A run's folder: `run.json` says what was planned, and each finished trial is appended at once.
 
+#[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only reports read them back"))]
 mod histograms;
 mod machine;
 mod rows;
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -112,7 +112,8 @@ impl Run {
         if !path.exists() {
             return Ok(Pooled::new());
         }
-        let stored: HashSet<Turn> = self.rows.iter().map(|row| row.turn).collect();
+        let stored: std::collections::HashSet<Turn> =
+            self.rows.iter().map(|row| row.turn).collect();
         let pooled = histograms::decode(&whole_lines(&path)?, |turn| stored.contains(&turn));
         pooled.or_refuse(format_args!("{} is damaged", path.display()))
     }

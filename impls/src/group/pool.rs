@@ -33,6 +33,11 @@ impl Frame for Job {
     fn size(&self) -> usize {
         0
     }
+
+    /// Abandons the task.
+    fn give_up(&mut self) {
+        self.0 = None;
+    }
 }
 
 /// A [`Service`] whose frames are tasks. Dropping the last clone shuts it down.

@@ -106,7 +106,13 @@ impl Promise {
 
     /// As [`run`](Self::run), for a future. Spawn the result on any executor; dropping it
     /// unfinished abandons the task.
-    pub async fn track(self, task: impl Future<Output = Outcome>) -> Outcome {
+    pub fn track(self, task: impl Future<Output = Outcome>) -> impl Future<Output = Outcome> {
+        Self::drive((task, self))
+    }
+
+    /// Takes a pair, which drops the task before the promise even if it is never polled.
+    async fn drive(pair: (impl Future<Output = Outcome>, Self)) -> Outcome {
+        let (task, promise) = pair;
         // In a block, so that what the task holds is gone before anyone learns that it has ended.
         let answer = {
             let mut task = pin!(task);
@@ -118,7 +124,7 @@ impl Promise {
             })
             .await
         };
-        self.conclude(answer)
+        promise.conclude(answer)
     }
 
     fn conclude(self, answer: std::thread::Result<Outcome>) -> Outcome {

@@ -27,10 +27,12 @@ impl Bell {
     ) -> Result<R, GaveUp> {
         let (mut listener, mut on_stop) = (None, None);
         loop {
+            // Read first: giving up is right only after a failed attempt that came later.
+            let may_go_on = wait.may_go_on();
             if let Some(answer) = attempt() {
                 return Ok(answer);
             }
-            wait.may_go_on()?;
+            may_go_on?;
             // Listen, try once more, then sleep. A dropped listener passes its ring on.
             let Some(listening) = listener.take() else {
                 listener = Some(self.0.listen());

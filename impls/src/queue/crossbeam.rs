@@ -1,13 +1,15 @@
 //! `crossbeam_channel::bounded` with the close and stop that it lacks.
 //!
 //! A call tries the channel first and only then selects on it and on channels that disconnect at
-//! close and stop. Select picks at random among ready arms, so pushes pass a [`Gate`], and pop
+//! close and stop. A send can be chosen just as the queue closes, so pushes pass a [`Gate`], and pop
 //! says closed only after seeing the gate sealed and then the channel empty.
 
 use std::sync::Mutex;
 use std::time::Instant;
 
-use crossbeam_channel::{Receiver, Sender, TrySendError, at, bounded, never, select};
+use crossbeam_channel::{
+    Receiver, Sender, TrySendError, at, bounded, never, select, select_biased,
+};
 
 use super::bell::Bell;
 use super::gate::Gate;
@@ -66,10 +68,10 @@ impl<T: Send> CrossbeamQueue<T> {
                 return Err(Refusal::from(why).of(item));
             }
             let (stopped, _on_stop) = stop_channel(wait);
-            select! {
-                send(self.sender, item) -> _ => return Ok(()),
-                recv(self.closed.1) -> _ => {}
+            select_biased! {
                 recv(stopped) -> _ => {}
+                recv(self.closed.1) -> _ => {}
+                send(self.sender, item) -> _ => return Ok(()),
                 recv(deadline_channel(wait)) -> _ => {}
             }
         }
@@ -77,14 +79,15 @@ impl<T: Send> CrossbeamQueue<T> {
 
     fn receive(&self, wait: Wait<'_>) -> Result<T, PopError> {
         loop {
-            let sealed = self.gate.is_sealed();
+            // Read first: either is a reason to leave only if the channel is empty afterwards.
+            let (sealed, may_go_on) = (self.gate.is_sealed(), wait.may_go_on());
             if let Ok(item) = self.receiver.try_recv() {
                 return Ok(item);
             }
             if sealed {
                 return Err(PopError::Closed);
             }
-            wait.may_go_on()?;
+            may_go_on?;
             let (stopped, _on_stop) = stop_channel(wait);
             select! {
                 recv(self.receiver) -> item => return item.or(Err(PopError::Closed)),

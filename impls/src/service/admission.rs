@@ -70,7 +70,7 @@ impl Admission {
 impl<F: Frame, Q: Queue<F>> Core<F, Q> {
     #[inline]
     pub(super) fn submit(&self, frame: F, wait: Wait<'_>) -> Result<(), SubmitError<F>> {
-        self.ledger.page().submit(|| self.admit(frame, wait), |error| error.reason)
+        self.ledger.on_page(|page| page.submit(|| self.admit(frame, wait), |error| error.reason))
     }
 
     #[inline]

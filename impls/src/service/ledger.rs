@@ -1,7 +1,8 @@
 //! Counting what became of each frame, without threads sharing a counter.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crossbeam_utils::CachePadded;
 use thread_local::ThreadLocal;
@@ -42,7 +43,24 @@ impl Counts {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger(ThreadLocal<CachePadded<Page>>);
+pub(super) struct Ledger {
+    pages: ThreadLocal<CachePadded<Page>>,
+    /// Lent to threads that are ending, and so can have no page of their own.
+    spares: Mutex<Vec<Arc<Page>>>,
+}
+
+/// Destroyed before the state that `ThreadLocal` keeps for a thread, which panics if used after.
+struct Alive;
+
+impl Drop for Alive {
+    fn drop(&mut self) {}
+}
+
+std::thread_local!(static ALIVE: Alive = {
+    // Thread-locals are destroyed in reverse order of first use.
+    ThreadLocal::<()>::new().get_or_default();
+    Alive
+});
 
 /// One thread's counts. Only that thread writes them, so a load and a store make an increment.
 #[derive(Default)]
@@ -103,15 +121,39 @@ impl Page {
 }
 
 impl Ledger {
-    /// The calling thread's page.
+    /// Runs `write` on a page that no other thread writes meanwhile.
     #[inline]
-    pub(super) fn page(&self) -> &Page {
-        self.0.get_or_default()
+    pub(super) fn on_page<R>(&self, write: impl FnOnce(&Page) -> R) -> R {
+        let spare;
+        write(if ALIVE.try_with(|_| ()).is_ok() {
+            self.pages.get_or_default()
+        } else {
+            spare = self.borrow_spare();
+            &spare
+        })
+    }
+
+    fn spares(&self) -> MutexGuard<'_, Vec<Arc<Page>>> {
+        self.spares.lock().expect("nothing panics under this lock")
+    }
+
+    #[cold]
+    fn borrow_spare(&self) -> Arc<Page> {
+        let mut spares = self.spares();
+        let free = spares.iter().position(|page| Arc::strong_count(page) == 1);
+        // Pairs with the last borrower's drop of its `Arc`.
+        fence(Acquire);
+        free.map(|at| spares[at].clone()).unwrap_or_else(|| spares.push_mut(Arc::default()).clone())
+    }
+
+    fn all<'a>(&'a self, spares: &'a [Arc<Page>]) -> impl Iterator<Item = &'a Page> {
+        self.pages.iter().map(|page| &**page).chain(spares.iter().map(|page| &**page))
     }
 
     /// Waits for the submits that were under way when the queue closed.
     pub(super) fn wait_out_submits(&self) {
-        for page in &self.0 {
+        let spares = self.spares().clone();
+        for page in self.all(&spares) {
             // A caller that keeps retrying is always inside, but a new refusal shows it came out.
             let refusals = page.refusals();
             wait_out(|| {
@@ -121,8 +163,9 @@ impl Ledger {
     }
 
     pub(super) fn counts(&self) -> Counts {
+        let spares = self.spares().clone();
         let sum = |counter: &dyn Fn(&Page) -> &AtomicU64| {
-            self.0.iter().map(|page| counter(page).load(Acquire)).sum()
+            self.all(&spares).map(|page| counter(page).load(Acquire)).sum()
         };
         let ended = |outcome: Outcome| sum(&|page| &page.outcomes[outcome as usize]);
         let refused = |reason: Rejection| sum(&|page| &page.rejections[reason as usize]);

@@ -36,6 +36,10 @@ use crate::stop::StopToken;
 pub trait Frame: Send + 'static {
     /// The size in bytes that [`Config::max_frame`] limits.
     fn size(&self) -> usize;
+
+    /// Called when shutdown takes the frame out of the queue, before the workers are joined. A frame
+    /// that a running job may be waiting for lets go of that here.
+    fn give_up(&mut self) {}
 }
 
 macro_rules! frames_sized_by {

@@ -134,7 +134,7 @@ impl<F, Q> Run<'_, F, Q> {
     }
 }
 
-impl<F, Q: Queue<F>> Steps for Run<'_, F, Q> {
+impl<F: Frame, Q: Queue<F>> Steps for Run<'_, F, Q> {
     fn close_input(&mut self) {
         self.core.queue.close();
     }
@@ -150,11 +150,14 @@ impl<F, Q: Queue<F>> Steps for Run<'_, F, Q> {
 
     fn take_leftovers(&mut self) -> usize {
         self.done.dropped = self.core.queue.drain().unwrap_or_default();
+        for frame in &mut self.done.dropped {
+            _ = catch_unwind(AssertUnwindSafe(|| frame.give_up()));
+        }
         self.done.dropped.len()
     }
 
     fn count_dropped(&mut self, frames: usize) {
-        self.core.ledger.page().count_dropped(frames);
+        self.core.ledger.on_page(|page| page.count_dropped(frames));
     }
 
     fn request_stop(&mut self) {

@@ -93,10 +93,12 @@ impl<F: Frame, Q: Queue<F> + 'static> Core<F, Q> {
 
     fn work(&self, processor: &impl Fn(F, &StopToken) -> Outcome) {
         let _in_loop = InLoop(&self.workers);
-        let (page, stop) = (self.ledger.page(), self.workers.stop.token());
-        while let Ok(frame) = self.queue.pop() {
-            let outcome = catch_unwind(AssertUnwindSafe(|| processor(frame, &stop)));
-            page.count_outcome(outcome.unwrap_or(Outcome::Failed));
-        }
+        let stop = self.workers.stop.token();
+        self.ledger.on_page(|page| {
+            while let Ok(frame) = self.queue.pop() {
+                let outcome = catch_unwind(AssertUnwindSafe(|| processor(frame, &stop)));
+                page.count_outcome(outcome.unwrap_or(Outcome::Failed));
+            }
+        });
     }
 }

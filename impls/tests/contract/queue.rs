@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
-use stress_impls::queue::{NotClosed, PopError, Queue, Refusal, Wait};
+use stress_impls::queue::{NotClosed, PopError, Queue, Refusal, Ring, Wait};
 use stress_impls::stop::{StopSource, StopToken};
 
 use crate::{GENEROUS, Queues, eventually, on_every_queue};
@@ -195,4 +195,22 @@ fn no_signal_is_lost_in_100_000_rounds(queues: impl Queues) {
         there.close();
         assert_eq!(rounds, 100_000);
     });
+}
+
+#[test]
+fn the_ring_drops_the_rest_when_one_drop_panics() {
+    struct Fragile(Option<Arc<()>>);
+    impl Drop for Fragile {
+        fn drop(&mut self) {
+            if self.0.is_none() {
+                std::panic::resume_unwind(Box::new("an item's own bug"));
+            }
+        }
+    }
+    let (ring, item) = (Ring::new(3), Arc::new(()));
+    [None, Some(item.clone()), Some(item.clone())]
+        .into_iter()
+        .for_each(|held| ring.push(Fragile(held)).unwrap());
+    assert!(thread::spawn(move || drop(ring)).join().is_err());
+    assert_eq!(Arc::strong_count(&item), 1);
 }

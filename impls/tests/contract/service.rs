@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
@@ -27,6 +28,7 @@ on_every_queue!(
     a_weak_handle_outlives_the_service,
     a_job_can_end_its_own_service,
     a_stop_callback_can_call_shutdown,
+    an_ending_thread_can_submit_and_shut_down,
 );
 
 /// The defaults, with a drain timeout that a slow machine cannot run into.
@@ -277,4 +279,23 @@ fn a_stop_callback_can_call_shutdown(queues: impl Queues) {
         token.recv().unwrap().on_stop(move || answer.send(again.shutdown().is_none()).unwrap());
     assert!(service.shutdown().is_some());
     assert_eq!(answered.try_recv(), Ok(true));
+}
+
+fn an_ending_thread_can_submit_and_shut_down(queues: impl Queues) {
+    struct Flush(Service<u64>);
+    impl Drop for Flush {
+        fn drop(&mut self) {
+            self.0.submit(2).unwrap();
+            self.0.shutdown();
+        }
+    }
+    thread_local!(static AT_EXIT: RefCell<Option<Flush>> = const { RefCell::new(None) });
+    let service = start(&queues, patient(), done);
+    let handle = service.clone();
+    let ending = thread::spawn(move || {
+        AT_EXIT.set(Some(Flush(handle.clone())));
+        handle.submit(1).unwrap();
+    });
+    ending.join().unwrap();
+    assert_eq!(service.counts(), Counts { accepted: 2, processed: 2, ..Counts::default() });
 }

@@ -23,7 +23,7 @@ impl<T: Item> Adapter<T> for Ceiling {
     }
 
     fn try_push(end: &mut End<T>, item: T) -> Pushed<T> {
-        end.0.put(item).map(|_no_alarm_is_ever_set| ()).map_err(Refused::full)
+        end.0.put(item, || true).map(|_no_alarm_is_ever_set| ()).map_err(Refused::full)
     }
 
     fn try_pop(end: &mut End<T>) -> Popped<T> {
@@ -31,7 +31,7 @@ impl<T: Item> Adapter<T> for Ceiling {
     }
 
     const PUSH: Push<End<T>, T> = Some(|end, mut item| {
-        while let Err(back) = end.0.put(item) {
+        while let Err(back) = end.0.put(item, || true) {
             item = back;
             spin_loop();
         }

@@ -62,8 +62,8 @@ impl<T> Ring<T> {
     }
 
     #[inline]
-    fn put(&self, item: T) -> Result<(), T> {
-        let alarms = self.slots.put(item)?;
+    fn put(&self, item: T, wait: Wait<'_>) -> Result<(), T> {
+        let alarms = self.slots.put(item, || !wait.is_stopped())?;
         if alarms.any() {
             self.answer(alarms, Need::Item);
         }
@@ -140,7 +140,7 @@ impl<T> Ring<T> {
         if wait.is_stopped() {
             return Some(Err(Refusal::Stopped));
         }
-        *unsent = self.put(unsent.take()?).err();
+        *unsent = self.put(unsent.take()?, wait).err();
         unsent.is_none().then_some(Ok(()))
     }
 
@@ -179,10 +179,7 @@ enum Settled<R> {
 impl<T: Send> Queue<T> for Ring<T> {
     #[inline]
     fn push_with(&self, item: T, wait: Wait<'_>) -> Result<(), PushError<T>> {
-        if wait.is_stopped() {
-            return Err(Refusal::Stopped.of(item));
-        }
-        self.put(item).or_else(|item| self.push_slowly(item, wait))
+        self.put(item, wait).or_else(|item| self.push_slowly(item, wait))
     }
 
     #[inline]

@@ -120,6 +120,7 @@ impl<T> Slots<T> {
         cursor: &AtomicU64,
         wanted: u64,
         barred: u64,
+        still_wanted: impl Fn() -> bool,
     ) -> Option<(&Slot<T>, u64, Alarms)> {
         let mut word = cursor.load(Relaxed);
         while word & barred == 0 {
@@ -128,7 +129,7 @@ impl<T> Slots<T> {
             let slot = &self.slots[index];
             // Acquire pairs with the Release stamp of the slot's previous owner.
             let ahead = slot.stamp.load(Acquire).wrapping_sub(position + wanted) as i64;
-            if ahead < 0 {
+            if ahead < 0 || !still_wanted() {
                 break;
             }
             let next = if index + 1 < self.slots.len() {
@@ -147,9 +148,10 @@ impl<T> Slots<T> {
     }
 
     /// Pushes if the tail's slot is free and the ring is open. Failing does not prove it full.
+    /// `still_wanted` is asked once the room is seen, so room made after it turned false is not taken.
     #[inline]
-    pub(super) fn put(&self, item: T) -> Result<Alarms, T> {
-        let Some((slot, position, alarms)) = self.claim(&self.tail, 0, CLOSED) else {
+    pub(super) fn put(&self, item: T, still_wanted: impl Fn() -> bool) -> Result<Alarms, T> {
+        let Some((slot, position, alarms)) = self.claim(&self.tail, 0, CLOSED, still_wanted) else {
             return Err(item);
         };
         // SAFETY: the stamp said that the slot is free at this position, and the claim gave the
@@ -162,7 +164,7 @@ impl<T> Slots<T> {
     /// Pops if the head's slot is filled. Failing does not prove the ring empty.
     #[inline]
     pub(super) fn take(&self) -> Option<(T, Alarms)> {
-        let (slot, position, alarms) = self.claim(&self.head, FILLED, 0)?;
+        let (slot, position, alarms) = self.claim(&self.head, FILLED, 0, || true)?;
         // SAFETY: the stamp said that this position's item is written, and the claim gave it to
         // this thread alone. The next stamp marks the slot free, so it is read only once.
         let item = slot.item.with_mut(|cell| unsafe { cell.read().assume_init() });
@@ -258,6 +260,16 @@ impl<T> Alarm<'_, T> {
 
 impl<T> Drop for Slots<T> {
     fn drop(&mut self) {
-        while std::mem::needs_drop::<T>() && self.take().is_some() {}
+        /// Goes on with the rest if an item's drop panics.
+        struct Rest<'a, T>(&'a Slots<T>);
+        impl<T> Drop for Rest<'_, T> {
+            fn drop(&mut self) {
+                while self.0.take().is_some() {}
+            }
+        }
+        if std::mem::needs_drop::<T>() {
+            let rest = Rest(self);
+            while rest.0.take().is_some() {}
+        }
     }
 }

@@ -7,8 +7,8 @@
 //! the next sleeper. While a scout is out the alarm stays down, so the other side runs without
 //! system calls.
 //!
-//! A woken task has the same duty, but nobody relies on it alone, since its owner may not poll it
-//! for a long time: it is no scout, and the alarm is set again at once.
+//! A woken task has the same duty, but its owner may not poll it for a long time. So it is no scout:
+//! the alarm is set again at once, and the next call on the other side wakes the next sleeper.
 
 use std::collections::VecDeque;
 
