@@ -165,6 +165,42 @@ impl Thread {
     }
 }
 
+/// Keeps this thread on one core for as long as it lives, so that another can have a second.
+pub(crate) struct Apart {
+    pub(crate) allowed: Vec<usize>,
+    pub(crate) other_core: usize,
+}
+
+impl Apart {
+    /// `None` if there are no two cores to be had.
+    pub(crate) fn new() -> Option<Self> {
+        let allowed = allowed_cpus().filter(|allowed| allowed.len() > 1)?;
+        // Processes that do this at the same time should not all choose the same two.
+        let core = |step| allowed[(std::process::id() as usize + step) % allowed.len()];
+        let other_core = core(1);
+        confine_to(&[core(0)])?;
+        Some(Self { allowed, other_core })
+    }
+}
+
+impl Drop for Apart {
+    fn drop(&mut self) {
+        confine_to(&self.allowed);
+    }
+}
+
+/// Runs `work` with this thread's timers firing on time, and not the usual 50 µs late.
+pub(crate) fn with_sharp_timers<R>(work: impl FnOnce() -> R) -> R {
+    let set = |nanos| {
+        Thread::current().map(|me| std::fs::write(format!("/proc/{}/timerslack_ns", me.0), nanos))
+    };
+    set("1");
+    let result = work();
+    // Zero brings the default back.
+    set("0");
+    result
+}
+
 pub use affinity::{allowed_cpus, confine_to};
 
 #[cfg(target_os = "linux")]

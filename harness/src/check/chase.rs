@@ -50,7 +50,8 @@ impl Chaser<'_> {
     pub(crate) fn chase(&self, hunt: &Hunt, mut leg_done: impl FnMut(usize, Lap)) -> Result<End> {
         let marker = tempfile::NamedTempFile::new().context("making a temporary file")?;
         let (queue, path) = (self.subject.name.clone(), marker.path().to_owned());
-        let mut child = self.launcher.start(&Request::Hunt { queue, hunt: hunt.clone(), marker: path })?;
+        let mut child =
+            self.launcher.start(&Request::Hunt { queue, hunt: hunt.clone(), marker: path })?;
         let mut leg = 0;
         let (violation, took) = loop {
             let began = Instant::now();
@@ -75,12 +76,15 @@ impl Chaser<'_> {
         let at = marked(marker.as_file());
         let blamed = at.ok().and_then(|at| {
             (0..hunt.legs.len().min(leg + 1)).rev().find_map(|leg| {
-                let workload = hunt.legs[leg].source.workload(self.subject, hunt.seed, at.number)?;
+                let workload =
+                    hunt.legs[leg].source.workload(self.subject, hunt.seed, at.number)?;
                 Some((leg, workload, Lap { at, took }))
             })
         });
         Ok(match blamed {
-            Some((leg, workload, lap)) => End::Caught(Box::new(Catch { violation, workload, leg, lap })),
+            Some((leg, workload, lap)) => {
+                End::Caught(Box::new(Catch { violation, workload, leg, lap }))
+            }
             None => End::Broke(format!("before any workload: {}", violation.message)),
         })
     }

@@ -40,7 +40,13 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn new(subject: &Subject, seed: u64, catch: Catch, after: Duration, episodes: u64) -> Self {
+    pub(crate) fn new(
+        subject: &Subject,
+        seed: u64,
+        catch: Catch,
+        after: Duration,
+        episodes: u64,
+    ) -> Self {
         let Catch { violation, workload, .. } = catch;
         let (emulated, queue) = (workload.is_emulated_on(subject), subject.name.clone());
         let (rule, message) = (violation.rule, violation.message);
@@ -63,8 +69,12 @@ impl Replay {
     /// Writes the file into `folder`. It is named after its contents, so it replaces no other.
     pub(crate) fn write(&self, folder: &Path) -> Result<PathBuf> {
         let text = serde_json::to_string_pretty(self)? + "\n";
-        let queue: String =
-            self.queue.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        let queue: String = self
+            .queue
+            .chars()
+            .take(40)
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
+            .collect();
         let sum = crc32fast::hash(text.as_bytes());
         let path = folder.join(format!("{queue}.{}.{sum:08x}.json", self.rule));
         fs::create_dir_all(folder)?;
@@ -73,7 +83,11 @@ impl Replay {
     }
 
     /// A hunt for this rule alone, which runs each workload at least once and for `time`.
-    pub(crate) fn hunt(&self, workloads: impl IntoIterator<Item = Workload>, time: Duration) -> Hunt {
+    pub(crate) fn hunt(
+        &self,
+        workloads: impl IntoIterator<Item = Workload>,
+        time: Duration,
+    ) -> Hunt {
         let leg = |workload| Leg { source: Source::Fixed(workload), from: 0, until: 1, time };
         let legs = workloads.into_iter().map(leg).collect();
         Hunt { seed: self.seed, wanted: Wanted::new([self.rule]), legs }

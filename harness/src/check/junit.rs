@@ -13,7 +13,8 @@ pub(crate) fn write(to: impl Write, rules: &[Rule], all: &[Checked<'_>]) -> io::
     let mut xml = Writer::new_with_indent(to, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let suites = xml.create_element("testsuites").with_attribute(("name", "stress check"));
-    suites.write_inner_content(|xml| all.iter().try_for_each(|checked| suite(xml, rules, checked)))?;
+    suites
+        .write_inner_content(|xml| all.iter().try_for_each(|checked| suite(xml, rules, checked)))?;
     writeln!(xml.get_mut())
 }
 

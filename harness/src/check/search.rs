@@ -48,8 +48,12 @@ impl Effort {
     fn leg(&self) -> Option<Leg> {
         let time = self.granted.saturating_sub(self.spent);
         let (source, until) = (Source::Recipe(self.place), self.recipe().cases());
-        (!time.is_zero() || !self.has_tried_every_case())
-            .then_some(Leg { source, from: self.next, until, time })
+        (!time.is_zero() || !self.has_tried_every_case()).then_some(Leg {
+            source,
+            from: self.next,
+            until,
+            time,
+        })
     }
 
     fn add(&mut self, lap: Lap) {
@@ -96,7 +100,8 @@ impl Checked<'_> {
 
     pub(crate) fn verdict(&self, rule: Rule) -> Verdict<'_> {
         let claims = &self.subject.claims;
-        let mut means = self.efforts.iter().filter(|effort| effort.recipe().checks(rule)).peekable();
+        let mut means =
+            self.efforts.iter().filter(|effort| effort.recipe().checks(rule)).peekable();
         if let Some(finding) = self.findings.iter().find(|finding| finding.replay.rule == rule) {
             if finding.emulated { Verdict::Emulation(finding) } else { Verdict::Fail(finding) }
         } else if let Some(reason) = claims.exemption(rule) {
@@ -133,9 +138,14 @@ impl Search {
     ) -> Result<Checked<'a>> {
         let claimed = |rule: &Rule| subject.claims.exemption(*rule).is_none();
         let rules = self.rules.iter().copied().filter(claimed).collect_vec();
-        let useful = |recipe: &Recipe| rules.iter().any(|r| recipe.checks(*r)) && recipe.suits(subject);
-        let efforts = RECIPES.iter().positions(useful).map(|place| {
-            Effort { place, next: 0, granted: Duration::ZERO, spent: Duration::ZERO, episodes: 0 }
+        let useful =
+            |recipe: &Recipe| rules.iter().any(|r| recipe.checks(*r)) && recipe.suits(subject);
+        let efforts = RECIPES.iter().positions(useful).map(|place| Effort {
+            place,
+            next: 0,
+            granted: Duration::ZERO,
+            spent: Duration::ZERO,
+            episodes: 0,
         });
         let (efforts, findings) = (efforts.collect(), Vec::new());
         let mut searching = Searching {
@@ -143,7 +153,14 @@ impl Search {
             chaser: Chaser { launcher, subject },
             began: Instant::now(),
             wanted: Wanted::new(rules.iter().copied()),
-            checked: Checked { label, subject, findings, efforts, took: Duration::ZERO, trouble: None },
+            checked: Checked {
+                label,
+                subject,
+                findings,
+                efforts,
+                took: Duration::ZERO,
+                trouble: None,
+            },
         };
         let mut share = FIRST_SHARE;
         while searching.round(share)? {
@@ -213,7 +230,13 @@ impl Searching<'_, '_> {
             let (after, episodes) = (self.began.elapsed(), self.checked.episodes());
             // What the queue does on its own explains what was seen through the emulation.
             self.checked.findings.retain(|earlier| earlier.replay.rule != rule);
-            self.checked.findings.push(Finding::new(subject, self.search.seed, catch, after, episodes));
+            self.checked.findings.push(Finding::new(
+                subject,
+                self.search.seed,
+                catch,
+                after,
+                episodes,
+            ));
         }
     }
 }

@@ -48,7 +48,8 @@ impl Finding {
     pub(crate) fn to_text(&self, label: &str) -> String {
         let (rule, episodes) = (self.replay.rule, plural(self.episodes as usize, "episode"));
         let who = if self.emulated { "the harness's emulation around " } else { "" };
-        let title = format!("{who}{label} breaks {rule} (found after {:.1?}, {episodes})", self.after);
+        let title =
+            format!("{who}{label} breaks {rule} (found after {:.1?}, {episodes})", self.after);
         let lines = [wrap(0, &title), wrap(2, &format!("rule: {}", rule.promise()))];
         let seen = self.replay.message.lines().enumerate().map(|(at, line)| match at {
             0 => wrap(2, &format!("seen: {line}")),

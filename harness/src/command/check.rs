@@ -80,7 +80,9 @@ impl Flags {
         let folder = self.out.as_deref().unwrap_or(Path::new("results/findings"));
         for finding in &mut checked.findings {
             shrink(chaser, &mut finding.replay, self.shrink)?;
-            let warn = |error| tell(format_args!("warning: cannot write to {}: {error}", folder.display()));
+            let warn = |error| {
+                tell(format_args!("warning: cannot write to {}: {error}", folder.display()))
+            };
             finding.file = finding.replay.write(folder).map_err(warn).ok();
         }
         Ok(())
@@ -125,12 +127,14 @@ fn create(path: &Path) -> Result<File> {
 }
 
 fn status(rules: &[Rule], all: &[Checked<'_>]) -> Status {
-    let mut verdicts = all.iter().flat_map(|checked| rules.iter().map(|rule| checked.verdict(*rule)));
+    let mut verdicts =
+        all.iter().flat_map(|checked| rules.iter().map(|rule| checked.verdict(*rule)));
     if interrupted() {
         Status::Interrupted
     } else if all.iter().any(Checked::has_failed) {
         Status::Found
-    } else if verdicts.any(|verdict| matches!(verdict, Verdict::Emulation(_) | Verdict::Unchecked)) {
+    } else if verdicts.any(|verdict| matches!(verdict, Verdict::Emulation(_) | Verdict::Unchecked))
+    {
         Status::NoVerdict
     } else {
         Status::Fine

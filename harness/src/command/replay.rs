@@ -56,7 +56,10 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
         },
     };
     if !replay.workload.fits(subject) {
-        refuse!("the workload in {file} is out of range, or makes a call that {} lacks", subject.name);
+        refuse!(
+            "the workload in {file} is out of range, or makes a call that {} lacks",
+            subject.name
+        );
     }
     catch_interrupts()?;
     let (began, mut episodes) = (Instant::now(), 0);
@@ -80,7 +83,10 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
         Some(finding) => finding.to_text(&subject.name),
         None => {
             let (name, runs) = (&subject.name, plural(episodes as usize, "episode"));
-            wrap(0, &format!("{name} did not break {} in {runs} of: {}", replay.rule, replay.workload))
+            wrap(
+                0,
+                &format!("{name} did not break {} in {runs} of: {}", replay.rule, replay.workload),
+            )
         }
     })?;
     Ok(if finding.is_some() { Status::Found } else { Status::Fine })

@@ -46,8 +46,8 @@ fn serve(registry: &Registry) -> Result<()> {
         _ = send(&*told, &reply);
         exit(0);
     }));
-    let reply =
-        answer(&request, registry, &parent).unwrap_or_else(|error| Reply::Broke(format!("{error:#}")));
+    let reply = answer(&request, registry, &parent)
+        .unwrap_or_else(|error| Reply::Broke(format!("{error:#}")));
     Ok(send(&*parent, &reply)?)
 }
 

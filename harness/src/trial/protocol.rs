@@ -19,9 +19,18 @@ pub(super) const GREETING: &str = "stress trial protocol 1";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
-    Trial { scenario: String, queue: String, setup: Setup, seed: u64 },
+    Trial {
+        scenario: String,
+        queue: String,
+        setup: Setup,
+        seed: u64,
+    },
     /// Answered by a `LegDone` for each leg, and then by `HuntOver` or `Caught`.
-    Hunt { queue: String, hunt: Hunt, marker: PathBuf },
+    Hunt {
+        queue: String,
+        hunt: Hunt,
+        marker: PathBuf,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

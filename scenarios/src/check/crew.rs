@@ -6,8 +6,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::Breakdown;
+use crate::os::{self, Apart};
 
-type Task<R> = Box<dyn FnOnce() -> R + Send>;
+type Task<R> = Box<dyn FnOnce() -> Option<R> + Send>;
 
 pub(super) struct Crew<R> {
     members: Vec<(Sender<Task<R>>, Receiver<R>)>,
@@ -16,6 +17,20 @@ pub(super) struct Crew<R> {
 impl<R: Send + 'static> Crew<R> {
     pub(super) fn new() -> Self {
         Self { members: Vec::new() }
+    }
+
+    /// Runs `work` with this thread and the first of the crew on different cores.
+    pub(super) fn apart(&mut self, work: impl FnOnce(&mut Self)) {
+        // Hired first, since a new thread would inherit the confinement.
+        self.members.resize_with(self.members.len().max(1), hire);
+        let Some(apart) = Apart::new() else { return work(self) };
+        self.confine_first(vec![apart.other_core]);
+        work(self);
+        self.confine_first(apart.allowed.clone());
+    }
+
+    fn confine_first(&self, cores: Vec<usize>) {
+        _ = self.members[0].0.send(Box::new(move || os::confine_to(&cores).and(None)));
     }
 
     /// Runs each of `tasks` on a thread of its own and `mine` on this one, whose result comes first.
@@ -27,7 +42,7 @@ impl<R: Send + 'static> Crew<R> {
         let count = tasks.len();
         self.members.resize_with(count.max(self.members.len()), hire);
         for ((to, _), task) in self.members.iter().zip(tasks) {
-            _ = to.send(Box::new(task));
+            _ = to.send(Box::new(|| Some(task())));
         }
         let theirs = self.members[..count].iter().map(|(_, from)| {
             receive(from).expect("a thread of the crew ends only with the process")
@@ -38,7 +53,11 @@ impl<R: Send + 'static> Crew<R> {
 
 fn hire<R: Send + 'static>() -> (Sender<Task<R>>, Receiver<R>) {
     let ((to, tasks), (results, from)) = (channel::<Task<R>>(), channel());
-    let work = move || while receive(&tasks).is_some_and(|task| results.send(task()).is_ok()) {};
+    let work = move || {
+        while receive(&tasks)
+            .is_some_and(|task| task().is_none_or(|done| results.send(done).is_ok()))
+        {}
+    };
     Breakdown::unless("starting a thread", thread::Builder::new().spawn(work));
     (to, from)
 }

@@ -61,7 +61,8 @@ impl Layer {
             None => subject.probes.channel(capacity),
         };
         WATCH.inside.store(0, std::sync::atomic::Ordering::Relaxed);
-        let hands = [End::Sender(sender), End::Receiver(receiver)].map(|end| Hand { end, index: 0 });
+        let hands =
+            [End::Sender(sender), End::Receiver(receiver)].map(|end| Hand { end, index: 0 });
         Channel { hands, whole }
     }
 
@@ -112,7 +113,8 @@ impl Hand {
     /// Pushes item `id`, or pops.
     pub(super) fn call(&mut self, how: How, id: Id, stop: &StopToken) -> Answer {
         let (seat, name, call) = (self.seat(), how.name(self.side()), how.call(stop));
-        let timed = if let Call::Timeout(timeout) = call { Some((Instant::now(), timeout)) } else { None };
+        let timed =
+            if let Call::Timeout(timeout) = call { Some((Instant::now(), timeout)) } else { None };
         let answer = seat.during(name, matches!(how, How::Timed(_)), || match &mut self.end {
             End::Sender(sender) => pushed(sender.push(Probe::new(id), call), id, how),
             End::Receiver(receiver) => popped(receiver.pop(call)),

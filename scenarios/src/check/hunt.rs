@@ -18,7 +18,7 @@ use crate::record::Violation;
 use crate::{Breakdown, Subject};
 
 /// A script is played this many times in a row with other pauses, or for this long.
-const PLAYS: u64 = 32;
+const PLAYS: u64 = 48;
 const PLAY_FOR: Duration = Duration::from_micros(600);
 
 /// What one process is to try.
@@ -55,7 +55,9 @@ impl Wanted {
 
     /// The rules that are still looked for.
     pub fn rules(&self, emulated: bool) -> impl Iterator<Item = Rule> {
-        if emulated { &self.emulated } else { &self.own }.iter().filter_map(|name| Rule::named(name))
+        if emulated { &self.emulated } else { &self.own }
+            .iter()
+            .filter_map(|name| Rule::named(name))
     }
 }
 
@@ -119,7 +121,9 @@ impl Hunt {
             self.legs.iter().all(|leg| self.run_leg(leg, &subject, &mut crew, &tell));
         };
         Breakdown::unless("starting a thread", thread::Builder::new().spawn(drive));
-        while WATCH.found.get().is_none() && ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        while WATCH.found.get().is_none()
+            && ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout)
+        {
             if let Some(hang) = watchdog.tick() {
                 WATCH.found.get_or_init(|| hang);
             }
@@ -128,7 +132,13 @@ impl Hunt {
     }
 
     /// Says whether the hunt goes on.
-    fn run_leg(&self, leg: &Leg, subject: &Subject, crew: &mut Crew<Report>, tell: &impl Fn(Step)) -> bool {
+    fn run_leg(
+        &self,
+        leg: &Leg,
+        subject: &Subject,
+        crew: &mut Crew<Report>,
+        tell: &impl Fn(Step),
+    ) -> bool {
         let (began, mut at) = (Instant::now(), Position { number: leg.from, episodes: 0 });
         let mut rng = crate::seeded(self.seed ^ leg.from);
         while at.number < leg.until || began.elapsed() < leg.time {
@@ -138,9 +148,8 @@ impl Hunt {
                 WATCH.want(self.wanted.rules(workload.is_emulated_on(subject)));
                 let plays = if matches!(workload, Workload::Episode(_)) { PLAYS } else { 1 };
                 let end = Instant::now() + PLAY_FOR;
-                let goes_on = |play: &u64| {
-                    *play == 0 || WATCH.found.get().is_none() && Instant::now() < end
-                };
+                let goes_on =
+                    |play: &u64| *play == 0 || WATCH.found.get().is_none() && Instant::now() < end;
                 let seeds = (0..plays).take_while(goes_on).map(|_| {
                     WATCH.beat();
                     at.episodes += 1;

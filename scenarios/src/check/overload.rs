@@ -91,7 +91,8 @@ impl Overload {
         let answers = thread::scope(|scope| {
             let submit = || service.submit(Probe::new(0)).map_err(|error| error.reason);
             let threads: Vec<_> = (0..callers).map(|_| spawn(scope, submit)).collect();
-            WATCH.blame(Blame::new(Rule::Admission, "although every caller should wait or be told"));
+            WATCH
+                .blame(Blame::new(Rule::Admission, "although every caller should wait or be told"));
             let answered = || threads.iter().filter(|thread| thread.is_finished()).count();
             poll_until(|| answered() + service.waiting() >= callers);
             shut_down(service);

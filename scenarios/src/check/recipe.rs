@@ -56,7 +56,8 @@ pub const RECIPES: &[Recipe] = &[
     episodes("ends-by-drop", 6, Style::DROP),
     episodes("ends-by-quota", 6, Style::QUOTA),
     episodes("ends-by-stop", 3, Style::STOP),
-    episodes("polling", 10, Style::Polling),
+    episodes("duels", 12, Style::Duel),
+    episodes("polling", 6, Style::Polling),
     episodes("quitters", 8, Style::Quitters),
     episodes("streams", 8, Style::Stream),
     episodes("timeouts", 8, Style::Timeouts),
@@ -68,7 +69,12 @@ pub const RECIPES: &[Recipe] = &[
     recipe("shutdown", 2, OF_SHUTDOWN, Family::Samples(&shutdown::SHUTDOWN)),
     recipe("cancel", 2, &[Cancel, GroupFigures], Family::Samples(&cancel::CANCEL)),
     recipe("expiry", 2, &[Expiry, LiveKey], Family::Samples(&expiry::EXPIRY)),
-    recipe("integrity", 2, &[ExactlyOnce, Order, Accounting], Family::Samples(&integrity::INTEGRITY)),
+    recipe(
+        "integrity",
+        2,
+        &[ExactlyOnce, Order, Accounting],
+        Family::Samples(&integrity::INTEGRITY),
+    ),
     recipe("expired-timeouts", 3, &[WaiterMemory, WakeUp], Family::Vigils(vigil::EXPIRES)),
 ];
 

@@ -26,7 +26,12 @@ pub struct Sample {
 
 impl Sample {
     /// Numbers in a row take the variants in turn.
-    pub(super) fn draw(rng: &mut impl Rng, scenario: &Scenario, number: usize, on: &Subject) -> Self {
+    pub(super) fn draw(
+        rng: &mut impl Rng,
+        scenario: &Scenario,
+        number: usize,
+        on: &Subject,
+    ) -> Self {
         let variant = scenario.variants.get(number % scenario.variants.len().max(1));
         let mut threads = |many: bool| if many { rng.random_range(1..=3) } else { 1 };
         Self {
@@ -60,7 +65,8 @@ impl Sample {
     }
 
     pub(super) fn smaller(&self) -> Vec<Self> {
-        let producers = lower(self.producers, 1).map(|producers| Self { producers, ..self.clone() });
+        let producers =
+            lower(self.producers, 1).map(|producers| Self { producers, ..self.clone() });
         let workers = lower(self.workers, 1).map(|workers| Self { workers, ..self.clone() });
         let capacity = lower(self.capacity, 1).map(|capacity| Self { capacity, ..self.clone() });
         producers.chain(workers).chain(capacity).collect()
@@ -77,15 +83,19 @@ impl Sample {
             let record = scenario.measure(Trial { subject, setup: &self.setup(allowance), seed });
             let (timing, plain): (Vec<_>, Vec<_>) =
                 record.violations.into_iter().partition(|violation| violation.lateness.is_some());
-            plain.into_iter().for_each(|violation| WATCH.violate(violation.rule, violation.message));
-            let again = |now: &Violation| late.as_ref().is_none_or(|before| before.rule == now.rule);
+            plain
+                .into_iter()
+                .for_each(|violation| WATCH.violate(violation.rule, violation.message));
+            let again =
+                |now: &Violation| late.as_ref().is_none_or(|before| before.rule == now.rule);
             late = timing.into_iter().find(|now| WATCH.wants(now.rule) && again(now));
             if late.is_none() {
                 return;
             }
         }
         if let Some(Violation { rule, message, .. }) = late {
-            WATCH.violate(rule, format_args!("{message}; late {} times in a row", ALLOWANCES.len()));
+            WATCH
+                .violate(rule, format_args!("{message}; late {} times in a row", ALLOWANCES.len()));
         }
     }
 }

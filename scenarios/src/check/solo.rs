@@ -84,7 +84,9 @@ impl Solo {
         let length = self.steps.len();
         let mut all: Vec<_> =
             lower(self.capacity, 1).map(|capacity| Self { capacity, ..self.clone() }).collect();
-        for cut in std::iter::successors(Some(length / 2), |cut| Some(cut / 2)).take_while(|&c| c > 0) {
+        for cut in
+            std::iter::successors(Some(length / 2), |cut| Some(cut / 2)).take_while(|&c| c > 0)
+        {
             all.extend((0..length).step_by(cut).rev().map(|from| {
                 let mut smaller = self.clone();
                 smaller.steps.drain(from..length.min(from + cut));
@@ -273,14 +275,17 @@ impl Model {
         let Some(queue) = &self.whole else { return Ok(()) };
         let left: Option<Vec<_>> = self.closed.then(|| self.queued.drain(..).map(Some).collect());
         let (name, agrees) = if step == Step::Drain {
-            let taken = queue.drain().ok().map(|items| items.iter().map(|item| item.id()).collect());
+            let taken =
+                queue.drain().ok().map(|items| items.iter().map(|item| item.id()).collect());
             ("drain", taken == left)
         } else {
             ("discard", queue.discard().ok() == left.as_ref().map(Vec::len))
         };
         match left {
             _ if agrees => Ok(()),
-            Some(left) => Err((Rule::Drain, format!("{name} did not take the {} left", left.len()))),
+            Some(left) => {
+                Err((Rule::Drain, format!("{name} did not take the {} left", left.len())))
+            }
             None => Err((Rule::Drain, format!("{name} took from an open queue"))),
         }
     }

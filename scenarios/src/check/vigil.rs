@@ -1,5 +1,6 @@
 //! Waiting itself: one thread is blocked, and another watches what the system says about it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
@@ -14,13 +15,14 @@ use super::call::{How, Side};
 use super::hand::{Answer, Channel, Hand, Layer, WholeQueue};
 use super::probe::audit_drops;
 use super::waiter::{LOOK, Waiter, watching};
-use super::watch::{Blame, WATCH};
+use super::watch::{Blame, Seat, WATCH};
 use crate::Subject;
 use crate::os::{self, Activity};
 use crate::subject::Claims;
 
 /// What rests on the system's statistics must be seen this many times in a row.
 const STRIKES: usize = 3;
+const TEASED_TIMEOUT: Duration = Duration::from_millis(18);
 
 /// One waiter on a queue of capacity 1 that is full or empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +65,7 @@ pub(super) const RESTS: &[Kind] = &[
 ];
 pub(super) const FOREVER: &[Kind] = &[Kind::Rests(How::Forever, Release::Serve)];
 pub(super) const TEASED: &[Kind] = &[Kind::Teased];
-pub(super) const EXPIRES: &[Kind] = &[Kind::Expires(1), Kind::Expires(0)];
+pub(super) const EXPIRES: &[Kind] = &[Kind::Expires(2)];
 
 type Suspicion = Option<(Rule, String)>;
 
@@ -124,7 +126,9 @@ impl Vigil {
         match self.kind {
             Kind::Rests(how, release) => rests(waiter, other, how, release),
             Kind::Teased => teased(waiter, other),
-            Kind::Expires(micros) => expires(waiter, other, How::Timed(micros)),
+            Kind::Expires(micros) => {
+                os::with_sharp_timers(|| expires(waiter, other, How::Timed(micros)))
+            }
             Kind::AwaitsEmpty => awaits_empty(&whole?, waiter, other),
         }
     }
@@ -202,47 +206,60 @@ fn awaits_empty(queue: &WholeQueue, hand: Hand, mut consumer: Hand) -> Suspicion
 
 /// A late return proves nothing on a busy machine. Going back to sleep after the deadline does.
 fn teased(mut hand: Hand, mut other: Hand) -> Suspicion {
-    const TIMEOUT: Duration = Duration::from_millis(8);
-    const LATE_NAPS: usize = 5;
-    let (mut rival, seat) = (hand.another(1)?, hand.seat());
-    let (side, how) = (hand.side(), How::Timed(TIMEOUT.as_micros() as u32));
+    let (mut rival, side, seat) = (hand.another(1)?, hand.side(), hand.seat());
+    let how = How::Timed(TEASED_TIMEOUT.as_micros() as u32);
     WATCH.blame(Blame::new(Rule::Deadline, "long after the deadline"));
-    let watch = |waiter: &Waiter<'_, Answer>| {
-        let (mut asleep_since, mut naps, mut late_naps) = (None, 0, 0);
-        for _ in 0..100 {
-            let state = waiter.look(TIMEOUT / 4)?;
-            if state.activity != Activity::Asleep || !seat.is_in_a_call() {
-                continue;
-            }
+    // On one core the waiter would run as soon as it is woken, and come first.
+    let apart = os::Apart::new();
+    let mut attempts = (0..4).map(|_| {
+        let call = || {
+            apart.as_ref().map(|apart| os::confine_to(&[apart.other_core]));
+            hand.call(how, 0, &StopToken::default())
+        };
+        let tease = || _ = try_once(&mut other) && try_once(&mut rival);
+        watching(call, |waiter| outstays_deadline(waiter, seat, tease))
+    });
+    let (_, waited) =
+        attempts.find(|(answer, waited)| *answer == Answer::TimedOut || waited.is_some())?;
+    let (call, waited) = (how.written(side), waited?);
+    let what = "was woken in vain and went back to sleep after its deadline, again and again";
+    Some((Rule::Deadline, format!("{call} {what}; it still waited after {waited:.0?}")))
+}
+
+/// Teases the waiter. Says how long it had waited if it twice fell asleep anew after its deadline.
+fn outstays_deadline(
+    waiter: &Waiter<'_, Answer>,
+    seat: &Seat,
+    mut tease: impl FnMut(),
+) -> Option<Duration> {
+    let (mut seen_waiting, mut late_naps) = (None, BTreeSet::new());
+    for _ in 0..100 {
+        let state = waiter.look(if seen_waiting.is_some() { TEASED_TIMEOUT / 3 } else { LOOK })?;
+        if state.activity == Activity::Asleep && seat.is_in_a_call() {
             // The call began before this, so its deadline is no later than a timeout from here.
-            let waited = asleep_since.get_or_insert_with(Instant::now).elapsed();
-            late_naps += usize::from(waited > 2 * TIMEOUT && state.naps > naps);
-            naps = state.naps;
-            if late_naps == LATE_NAPS {
-                let message = format!(
-                    "{} was woken in vain and went back to sleep {LATE_NAPS} times after its \
-                     deadline; it still waited after {waited:.0?}",
-                    how.written(side)
-                );
-                return Some((Rule::Deadline, message));
+            let waited = seen_waiting.get_or_insert_with(Instant::now).elapsed();
+            late_naps.extend((waited > TEASED_TIMEOUT).then_some(state.naps));
+            if late_naps.len() > 2 {
+                return Some(waited);
             }
-            _ = try_once(&mut other) && try_once(&mut rival);
+            tease();
             waiter.handle.thread().unpark();
         }
-        None
-    };
-    watching(|| hand.call(how, 0, &StopToken::default()), watch).1
+    }
+    None
 }
 
 /// Memory that grows window after window is a leak, where a single step may be a buffer or a cache.
 fn expires(mut hand: Hand, other: Hand, how: How) -> Suspicion {
-    const WINDOW: Duration = Duration::from_millis(15);
-    const CALLS: usize = 2000;
+    const WINDOW: Duration = Duration::from_millis(40);
+    const CALLS: usize = 1200;
     let stop = StopToken::default();
+    // Uses up the heap's free space, in which a leak would not show.
+    let _ballast = std::hint::black_box(vec![vec![1u8; 200]; 4000]);
     let (before, mut calls) = (os::anonymous_memory()?, 0);
     let (mut size, mut grew, mut flat) = (before, 0, 0);
     WATCH.blame(Blame::new(Rule::Deadline, "long after the deadline"));
-    while flat < 2 + grew.min(2) && (grew < 8 || size < before + (64 << 10)) {
+    while flat < 2 + grew.min(3) && (grew < 8 || size < before + (64 << 10)) {
         let end = Instant::now() + WINDOW;
         for _ in (0..CALLS).take_while(|_| Instant::now() < end) {
             hand.call(how, 0, &stop);

@@ -73,4 +73,3 @@ pub(super) fn watching<R: Send, W>(
         (waiter.handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), seen)
     })
 }
-

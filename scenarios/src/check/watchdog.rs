@@ -79,7 +79,8 @@ impl Watchdog {
     /// Threads that slept at two looks and were not switched in between all slept at one instant.
     /// If none of them has a timer either, nobody is left to wake any.
     fn is_deadlock(&self, look: &Look) -> bool {
-        let for_ever = |thread: &Thread| self.bystanders.contains(thread) || thread.sleeps_untimed();
+        let for_ever =
+            |thread: &Thread| self.bystanders.contains(thread) || thread.sleeps_untimed();
         !look.is_empty()
             && *look == self.latest
             && look.values().all(|state| state.activity == Activity::Asleep)

@@ -13,6 +13,8 @@ use crate::subject::Claims;
 pub(in crate::check) enum Style {
     /// Untimed calls, with this ending.
     Ends(Ending),
+    /// Two threads that start together, for races that last nanoseconds.
+    Duel,
     /// Non-blocking calls only, with an end in mid-flight.
     Polling,
     /// Timeouts that expire about when the other side comes.
@@ -51,11 +53,14 @@ impl Style {
             _ => (one_of(rng, &[1, 1, 2, 2, 3, 4, 8]), one_of(rng, &[0, 1, 1, 1, 2, 2, 3, 5])),
         };
         // Mostly such that the followers have to wait from the start.
-        let prefill =
-            if rng.random_ratio(3, 4) { leading.pick(0, capacity) } else { rng.random_range(0..=capacity) };
+        let prefill = if rng.random_ratio(3, 4) {
+            leading.pick(0, capacity)
+        } else {
+            rng.random_range(0..=capacity)
+        };
         let mut cast = |side: Side| -> Vec<_> {
             let counts: &[usize] = match self {
-                _ if !side.can_clone(claims) => &[1],
+                _ if self == Self::Duel || !side.can_clone(claims) => &[1],
                 Self::Quitters if side == leading => &[1],
                 Self::Quitters => &[2, 2, 3],
                 Self::Stream => &[1, 2, 2, 3],
@@ -70,22 +75,35 @@ impl Style {
         }
         let settles = match self {
             Self::Quitters => true,
-            Self::Polling => false,
+            Self::Polling | Self::Duel => false,
             _ => rng.random(),
         };
         let (recorded, glances) = (rng.random(), rng.random_ratio(1, 3));
         Some(Episode {
-            layer, capacity, prefill, leading, quota, leaders, followers, ending, settles, recorded, glances,
+            layer,
+            capacity,
+            prefill,
+            leading,
+            quota,
+            leaders,
+            followers,
+            ending,
+            settles,
+            recorded,
+            glances,
+            duel: self == Self::Duel,
         })
     }
 
     fn ending(self, rng: &mut impl Rng, leading: Side, claims: &Claims) -> Option<Ending> {
         let endings = match self {
             Self::Ends(ending) => vec![ending],
+            Self::Duel => vec![Ending::Close, Ending::Drop, Ending::Quota, Ending::Stop],
             Self::Polling | Self::Quitters => vec![Ending::Close, Ending::Drop],
             _ => vec![Ending::Close, Ending::Drop, Ending::Quota],
         };
-        let offered: Vec<_> = endings.into_iter().filter(|e| e.is_offered(leading, claims)).collect();
+        let offered: Vec<_> =
+            endings.into_iter().filter(|e| e.is_offered(leading, claims)).collect();
         offered.choose(rng).copied()
     }
 
@@ -101,7 +119,7 @@ impl Style {
                 Self::Forever => &[How::Forever, How::Block],
                 Self::Ends(Ending::Stop) => &[How::Stoppable, How::Stoppable, How::Try],
                 Self::Ends(_) => &[How::Block, How::Block, How::Block, How::Try],
-                Self::Stream => &[How::Block, How::Try],
+                Self::Stream | Self::Duel => &[How::Block, How::Try],
             };
             let offered: Vec<_> = forms.iter().filter(|how| how.is_offered(side, claims)).collect();
             offered.choose(rng).map_or(How::Try, |how| **how)
@@ -109,6 +127,7 @@ impl Style {
         let calls = calls.collect();
         let pauses: &[u16] = match self {
             Self::Stream => &[0],
+            Self::Duel => &[0, 0, 1],
             Self::Timeouts => &[0, 0, 20, 150],
             Self::Quitters if quits => &[0],
             Self::Quitters => &[0, 30],

@@ -42,7 +42,12 @@ impl Log {
             now
         };
         let (began, answer, ended) = (now(), call(), now());
-        self.operations.push(Operation { thread: self.thread, began, ended, event: event(&answer) });
+        self.operations.push(Operation {
+            thread: self.thread,
+            began,
+            ended,
+            event: event(&answer),
+        });
         answer
     }
 
@@ -114,7 +119,8 @@ fn check_order(consumer: &Report) {
     for &id in consumer.moved.iter().filter(|id| **id != GARBAGE) {
         let Some(before) = latest.get_mut(id / LANE) else { continue };
         if id < *before {
-            let message = format_args!("one producer's item {before} came out before its item {id}");
+            let message =
+                format_args!("one producer's item {before} came out before its item {id}");
             WATCH.violate(Rule::Order, message);
         }
         *before = id;
@@ -131,7 +137,8 @@ fn check_leftovers(mut left: Vec<Id>, reports: &mut [Report]) {
         return;
     };
     if said_closed && let Some(id) = left.iter().find(|id| is_alive(**id)) {
-        let message = format_args!("a pop said closed, but the accepted item {id} was still inside");
+        let message =
+            format_args!("a pop said closed, but the accepted item {id} was still inside");
         return WATCH.violate(Rule::CloseDrains, message);
     }
     if left.iter().all(|id| is_alive(*id)) {
@@ -139,7 +146,8 @@ fn check_leftovers(mut left: Vec<Id>, reports: &mut [Report]) {
     }
     while let Answer::Moved(id) = log.call(0, || hand.call(How::Try, 0, &StopToken::default())) {
         let Ok(place) = left.binary_search(&id) else {
-            let message = format_args!("item {id} came out although it should not have been inside");
+            let message =
+                format_args!("item {id} came out although it should not have been inside");
             return WATCH.violate(Rule::ExactlyOnce, message);
         };
         left.remove(place);

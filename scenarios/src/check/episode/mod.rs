@@ -11,8 +11,8 @@ mod stage;
 use std::fmt;
 
 pub(super) use draw::Style;
-pub(super) use stage::Report;
 use serde::{Deserialize, Serialize};
+pub(super) use stage::Report;
 
 use super::call::{How, Side};
 use super::hand::Layer;
@@ -42,6 +42,8 @@ pub struct Episode {
     recorded: bool,
     /// Whether threads read `len` between calls.
     glances: bool,
+    /// Whether its two threads get a core each and start within a microsecond of each other.
+    duel: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,6 +100,7 @@ impl Episode {
             && self.ending.is_offered(self.leading, claims)
             && (1..=LARGEST_CAPACITY).contains(&self.capacity)
             && self.prefill <= self.capacity
+            && (!self.duel || self.leaders.len() + self.followers.len() == 2)
             && self.quota < LANE
             && self.quota * self.leaders.len() + self.capacity + 1 < LANE
     }

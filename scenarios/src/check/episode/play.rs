@@ -30,10 +30,13 @@ impl Episode {
             room: self.layer.room(subject, self.capacity),
             first_leader: thread::current(),
         });
-        for seed in seeds {
-            WATCH.blame(Blame::OPEN);
-            play(&script, self.layer.open(subject, self.capacity), crew, seed);
-        }
+        let play_all = |crew: &mut Crew<Report>| {
+            for seed in seeds {
+                WATCH.blame(Blame::OPEN);
+                play(&script, self.layer.open(subject, self.capacity), crew, seed);
+            }
+        };
+        if self.duel { crew.apart(play_all) } else { play_all(crew) }
     }
 }
 
@@ -63,11 +66,14 @@ fn play(script: &Arc<Script>, channel: Channel, crew: &mut Crew<Report>, seed: u
 
     judge(episode, &script.claims, reports);
     let producers = stage.cast(Side::Producer).len();
-    let made = [(0..producers, stage.quota(Side::Producer, 0)), (SEATS..SEATS + 1, episode.prefill)];
+    let made =
+        [(0..producers, stage.quota(Side::Producer, 0)), (SEATS..SEATS + 1, episode.prefill)];
     drop(stage);
-    audit_drops(made.into_iter().flat_map(|(lanes, count)| {
-        lanes.flat_map(move |lane| lane * LANE..lane * LANE + count)
-    }));
+    audit_drops(
+        made.into_iter().flat_map(|(lanes, count)| {
+            lanes.flat_map(move |lane| lane * LANE..lane * LANE + count)
+        }),
+    );
 }
 
 fn prefill(episode: &Episode, hand: &mut Hand, epoch: Instant) -> Report {
@@ -78,4 +84,3 @@ fn prefill(episode: &Episode, hand: &mut Hand, epoch: Instant) -> Report {
     }
     report
 }
-

@@ -24,7 +24,7 @@ use crate::subject::Claims;
 /// A thread that has retried for this long blocks instead, so that a hang can be proved.
 const RETRY_FOR: Duration = Duration::from_millis(2);
 /// How often a thread retries before it offers its core to another.
-const SPINS: u32 = 24;
+const SPINS: u32 = 48;
 
 /// What is the same each time a script is played.
 pub(super) struct Script {
@@ -42,6 +42,7 @@ pub(super) struct Stage {
     epoch: Instant,
     stop: StopSource,
     quit: StopSource,
+    arrived: AtomicUsize,
     leaders_busy: AtomicUsize,
     handles_left: AtomicUsize,
     /// Set before a close or the drop of a leader's handle that may be the last.
@@ -68,7 +69,12 @@ impl Report {
 }
 
 impl Stage {
-    pub(super) fn new(script: Arc<Script>, whole: Option<WholeQueue>, prefilled: usize, epoch: Instant) -> Self {
+    pub(super) fn new(
+        script: Arc<Script>,
+        whole: Option<WholeQueue>,
+        prefilled: usize,
+        epoch: Instant,
+    ) -> Self {
         let leaders = script.episode.leaders.len();
         WATCH.inside.store(prefilled as isize, SeqCst);
         Self {
@@ -78,6 +84,7 @@ impl Stage {
             epoch,
             stop: StopSource::new(),
             quit: StopSource::new(),
+            arrived: 0.into(),
             leaders_busy: leaders.into(),
             handles_left: leaders.into(),
             closing: false.into(),
@@ -116,6 +123,9 @@ impl Stage {
         let mut rng = seeded(seed ^ (((side as usize * SEATS + at) as u64) << 56));
         let mut report = Report::new(side, Log::new(episode, self.epoch, side, at));
         let quota = self.quota(side, at).min(if actor.quits { 1 } else { LANE });
+        if episode.duel {
+            self.meet(&mut rng);
+        }
         for (id, how) in (at * LANE..).zip(actor.calls.iter().cycle()).take(quota) {
             pause(&mut rng, actor.pause);
             let first = leads && at == 0 && id == 0;
@@ -132,12 +142,30 @@ impl Stage {
             WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
             self.tell_if_settled();
         }
-        report.hand = if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
+        report.hand =
+            if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
         report
     }
 
+    /// Waits a while for the other thread, and then for a random few nanoseconds.
+    fn meet(&self, rng: &mut impl Rng) {
+        let (end, longest) =
+            (Instant::now() + Duration::from_micros(100), 64 << rng.random_range(0..5));
+        let delay = rng.random_range(0..longest);
+        self.arrived.fetch_add(1, SeqCst);
+        while self.arrived.load(SeqCst) < 2 && Instant::now() < end {}
+        (0..delay).for_each(|step| _ = std::hint::black_box(step));
+    }
+
     /// Calls until the item has moved or never will.
-    fn persist(&self, hand: &mut Hand, log: &mut Log, actor: &Actor, mut how: How, id: Id) -> Answer {
+    fn persist(
+        &self,
+        hand: &mut Hand,
+        log: &mut Log,
+        actor: &Actor,
+        mut how: How,
+        id: Id,
+    ) -> Answer {
         let stop = if actor.quits { &self.quit } else { &self.stop }.token();
         let (mut failures, mut since) = (0, None);
         loop {
@@ -168,7 +196,10 @@ impl Stage {
     fn call(&self, hand: &mut Hand, log: &mut Log, how: How, id: Id, stop: &StopToken) -> Answer {
         let (Episode { capacity, glances, .. }, side) = (self.episode(), hand.side());
         let bounded = self.script.claims.exemption(Rule::Capacity).is_none();
-        if *glances && bounded && let Some(len) = hand.len().filter(|len| len > capacity) {
+        if *glances
+            && bounded
+            && let Some(len) = hand.len().filter(|len| len > capacity)
+        {
             let message = format_args!("a {side}'s len said {len}; the capacity is {capacity}");
             WATCH.violate(Rule::Length, message);
         }
@@ -214,7 +245,13 @@ impl Stage {
     }
 
     /// A leader's part in the ending. Returns its handle if it keeps that.
-    fn lead_out(&self, mut hand: Hand, at: usize, log: &mut Log, rng: &mut impl Rng) -> Option<Hand> {
+    fn lead_out(
+        &self,
+        mut hand: Hand,
+        at: usize,
+        log: &mut Log,
+        rng: &mut impl Rng,
+    ) -> Option<Hand> {
         let Episode { ending, settles, .. } = *self.episode();
         if settles && ending != Ending::Quota {
             self.leaders_busy.fetch_sub(1, SeqCst);
