@@ -1,5 +1,251 @@
-use super::Evidence;
+//! What `stress check` finds, and what it does not make up.
+
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde_json::Value;
+use stress_scenarios::os::{self, Activity};
+use sysinfo::{Pid, ProcessesToUpdate, Signal, System};
+
+use super::{Evidence, outcome, stress};
+
+const SEEDS: usize = 10;
+const MAIN_QUEUES: [&str; 4] = ["mutex", "herd", "ring", "crossbeam"];
+
+/// A crate, its faulty version, the rule that this breaks, the fault, and the version that fixes it.
+#[rustfmt::skip]
+const PUBLISHED: &[(&str, &str, &str, &str, Option<&str>)] = &[
+    ("crossfire", "3.1.19", "close-drains", "disconnected with an item inside", Some("3.1.20")),
+    ("tokio", "1.52.2", "length", "len exceeds the capacity", Some("1.52.3")),
+    ("loole", "0.3.0", "waiter-memory", "an expired receive stays behind", Some("0.3.1")),
+    ("flume", "0.11.1", "no-crash", "Duration::MAX panics", Some("0.12.0")),
+    ("multiqueue2", "0.1.7", "wake-up", "consumers on quotas hang", None),
+    ("thingbuf", "0.1.6", "no-crash", "timed sends corrupt the heap", None),
+    ("kanal", "0.1.1", "idle-cpu", "a timed receive burns a core", None),
+    ("kanal", "0.1.1", "drop-once", "a timed-out send never drops its item", None),
+    ("crossfire", "3.1.22", "deadline", "Duration::MAX gives up at once", None),
+];
 
 pub fn measure() -> Vec<Evidence> {
-    Vec::new()
+    let mut tables = Vec::from(planted_faults());
+    tables.extend([published_faults(), false_alarms(), episode_rate(), contract_matrix()]);
+    tables
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// After how many seconds a check found `rule` broken.
+fn found_after(check: &Value, rule: &str) -> Option<f64> {
+    list(&check["findings"]).iter().find(|finding| finding["rule"] == rule)?["found_after_s"]
+        .as_f64()
+}
+
+fn seconds(time: f64) -> String {
+    if time.is_finite() { format!("{time:.3} s") } else { "not found".into() }
+}
+
+fn planted_faults() -> [Evidence; 2] {
+    let mut each = Evidence::new(
+        "Planted faults, one by one",
+        "`stress check` looks for every rule, with the default budget and 10 seeds. A fault counts \
+         as found when the rule that it was planted to break is reported.",
+        &["fault", "rule", "seeds that found it", "median time", "longest time"],
+    );
+    let (faults, mut always, mut quick) = (outcome(&mut stress("list")).1, 0, 0);
+    for fault in list(&faults["faults"]) {
+        let (name, rule) = (text(&fault["name"]), text(&fault["rule"]));
+        let time = |seed| {
+            let check = format!("check --impl {name} --seed {seed} --fail-fast={rule} --shrink 0s");
+            found_after(&outcome(&mut stress(&check)).1, rule).unwrap_or(f64::INFINITY)
+        };
+        let times = (1..=SEEDS).map(time).sorted_by(f64::total_cmp).collect_vec();
+        let (median, longest) = (times[SEEDS / 2], times[SEEDS - 1]);
+        always += usize::from(longest <= 5.0);
+        quick += usize::from(median <= 0.1);
+        let found = format!("{} of {SEEDS}", times.iter().filter(|time| time.is_finite()).count());
+        each.row([name, rule, &found, &seconds(median), &seconds(longest)]);
+    }
+    let mut all = Evidence::new(
+        "Planted faults",
+        "The totals of the next table.",
+        &["faults found", "measured", "target"],
+    );
+    let of_all = |count| format!("{count} of {}", each.rows.len());
+    all.row(["within 5 s on every seed", &of_all(always), "all"]);
+    all.row(["within 0.1 s at the median", &of_all(quick), "half"]);
+    [all, each]
+}
+
+fn check_crate(name: &str, version: &str, flags: &str) -> (i32, Value) {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/check-crate.sh");
+    let flags = format!("{name} {version} --budget 20s --seed 1 --shrink 0s --json {flags}");
+    outcome(Command::new(script).args(flags.split(' ')))
+}
+
+fn published_faults() -> Evidence {
+    let mut table = Evidence::new(
+        "Faults in released crates",
+        "`scripts/check-crate.sh` looks for every rule in the faulty version, with a budget of 20 s. \
+         The fixed version gets the same budget for that one rule.",
+        &["crate", "fault", "rule", "found after (target: 20 s)", "fixed version (target: pass)"],
+    );
+    for &(name, version, rule, fault, fixed) in PUBLISHED {
+        let (_, faulty) = check_crate(name, version, &format!("--fail-fast={rule}"));
+        let found = seconds(found_after(&faulty, rule).unwrap_or(f64::INFINITY));
+        let fixed = fixed.map_or("there is none".into(), |fixed| {
+            let (_, json) = check_crate(name, fixed, &format!("--rule {rule}"));
+            format!("{fixed}: {}", text(&json["checks"][0]["rules"][0]["verdict"]))
+        });
+        table.row([&format!("{name} {version}"), fault, rule, &found, &fixed]);
+    }
+    table
+}
+
+/// What is done to a check while it runs.
+#[derive(Clone, Copy, PartialEq)]
+enum Hardship {
+    None,
+    OneCore,
+    BusyMachine,
+    Paused { parent: bool, child: bool },
+}
+
+fn false_alarms() -> Evidence {
+    let mut table = Evidence::new(
+        "False alarms",
+        "Checks of mutex, herd, ring and crossbeam, the four at the same time, each with a seed of \
+         its own and the default budget. A paused check gets 5 s of SIGSTOP and 2 s more budget.",
+        &["conditions", "checks", "episodes", "with a finding", "with no verdict", "target"],
+    );
+    let paused = |parent, child| Hardship::Paused { parent, child };
+    let mut seeds = 1..;
+    for (conditions, hardship, rounds) in [
+        ("nothing else", Hardship::None, 14),
+        ("on one core", Hardship::OneCore, 4),
+        ("beside four busy processes", Hardship::BusyMachine, 4),
+        ("parent paused", paused(true, false), 1),
+        ("child paused", paused(false, true), 1),
+        ("both paused", paused(true, true), 1),
+    ] {
+        let _busy = (hardship == Hardship::BusyMachine).then(|| [(); 4].map(|()| Busy::start()));
+        let round = |_| {
+            let checks = MAIN_QUEUES.iter().zip(&mut seeds);
+            let checks =
+                checks.map(|(queue, seed)| thread::spawn(move || endure(queue, seed, hardship)));
+            checks.collect_vec().into_iter().map(|check| check.join().unwrap())
+        };
+        let checks = (0..rounds).flat_map(round).collect_vec();
+        let ended = |wanted| checks.iter().filter(|(status, _)| *status == wanted).count();
+        let episodes = checks.iter().map(|(_, episodes)| episodes).sum();
+        let counts = [checks.len(), episodes, ended(1), checks.len() - ended(0) - ended(1)];
+        let counts = counts.iter().map(usize::to_string);
+        table.row([conditions.into()].into_iter().chain(counts).chain(["none of either".into()]));
+    }
+    table
+}
+
+/// Runs one check of a sound queue, and returns its exit status and its number of episodes.
+fn endure(queue: &str, seed: u64, hardship: Hardship) -> (i32, usize) {
+    if hardship == Hardship::OneCore {
+        os::confine_to(&os::allowed_cpus().unwrap()[..1]).unwrap();
+    }
+    let budget = if matches!(hardship, Hardship::Paused { .. }) { 7 } else { 5 };
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = stress(&format!("check --impl {queue} --seed {seed} --budget {budget}s"));
+    let check = command.current_dir(&scratch).stdout(Stdio::piped()).stderr(Stdio::null());
+    let check = check.spawn().unwrap();
+    if let Hardship::Paused { parent, child } = hardship {
+        thread::sleep(Duration::from_millis(100 + 137 * seed % 700));
+        pause(Pid::from_u32(check.id()), parent, child);
+    }
+    let output = check.wait_with_output().unwrap();
+    let json: Value = serde_json::from_slice(&output.stdout).unwrap();
+    if !output.status.success() {
+        eprintln!("{json:#}");
+    }
+    (output.status.code().unwrap(), json["checks"][0]["episodes"].as_u64().unwrap() as usize)
+}
+
+/// Stops the process `check`, its child of the moment, or both, for 5 s.
+fn pause(check: Pid, parent: bool, child: bool) {
+    let mut system = System::new();
+    let signal = |system: &System, pid, signal| system.process(pid)?.kill_with(signal);
+    let mut stop_child = || {
+        system.refresh_processes(ProcessesToUpdate::All, true);
+        let is_child =
+            |p: &&sysinfo::Process| p.parent() == Some(check) && p.thread_kind().is_none();
+        let pid = system.processes().values().find(is_child)?.pid();
+        if child {
+            signal(&system, pid, Signal::Stop)?;
+            thread::sleep(Duration::from_millis(50));
+            os::activity(pid.as_u32()).filter(|activity| *activity == Activity::Paused)?;
+        }
+        Some(pid)
+    };
+    // Children come and go, so one may be gone before the signal reaches it.
+    let its_child = (0..100).find_map(|_| stop_child()).expect("a check has a child");
+    if parent {
+        assert_eq!(signal(&system, check, Signal::Stop), Some(true));
+    }
+    thread::sleep(Duration::from_secs(5));
+    for pid in [child.then_some(its_child), parent.then_some(check)].into_iter().flatten() {
+        signal(&system, pid, Signal::Continue);
+    }
+}
+
+/// A process that spins until this is dropped, or this process is gone.
+struct Busy(Child);
+
+impl Busy {
+    fn start() -> Self {
+        Self(Command::new("sh").args(["-c", "while kill -0 $PPID; do :; done"]).spawn().unwrap())
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+fn episode_rate() -> Evidence {
+    let mut table = Evidence::new(
+        "Episodes a second",
+        "One default check of ring. A short episode is two to eight threads on a fresh queue, judged \
+         in full; their time includes their seeded pauses and timeouts.",
+        &["episodes", "count", "a second", "target"],
+    );
+    let (_, json) = outcome(&mut stress("check --impl ring --seed 1"));
+    let short = list(&json["checks"][0]["recipes"]).iter().filter(|recipe| recipe["short"] == true);
+    let sum = |key| short.clone().map(|recipe| recipe[key].as_f64().unwrap()).sum::<f64>();
+    let (count, rate) = (sum("episodes").to_string(), sum("episodes") / sum("seconds"));
+    table.row(["all short ones", &count, &format!("{rate:.0}"), "20000"]);
+    table
+}
+
+fn contract_matrix() -> Evidence {
+    let (_, json) = outcome(&mut stress("check --impl all --seed 1 --budget 3s --shrink 0s"));
+    let checks = list(&json["checks"]);
+    let header = ["rule"].into_iter().chain(checks.iter().map(|check| text(&check["impl"])));
+    let mut table = Evidence::new(
+        "The contract, queue by queue",
+        "`stress check --impl all --budget 3s`. Pass means that no violation was found, exempt that \
+         the queue does not claim the rule, and skipped that it has no such call.",
+        &header.collect_vec(),
+    );
+    for (at, rule) in list(&checks[0]["rules"]).iter().enumerate() {
+        let verdicts = checks.iter().map(|check| text(&check["rules"][at]["verdict"]));
+        table.row([text(&rule["rule"])].into_iter().chain(verdicts));
+    }
+    table
 }

@@ -10,6 +10,7 @@ use stress_scenarios::check::{Hunt, Leg, RECIPES, Recipe, Source, Wanted};
 
 use super::chase::Lap;
 use super::{Catch, Chaser, End, Finding};
+use crate::trial::Launcher;
 
 /// The time for one share of a recipe in the first round, and in the longest.
 const FIRST_SHARE: Duration = Duration::from_micros(500);
@@ -20,7 +21,8 @@ pub(crate) struct Search {
     pub(crate) rules: Vec<Rule>,
     pub(crate) budget: Duration,
     pub(crate) seed: u64,
-    pub(crate) fail_fast: bool,
+    /// A finding for one of these rules ends a queue's check.
+    pub(crate) ends_at: Vec<Rule>,
 }
 
 /// What one recipe has done on a queue.
@@ -133,7 +135,7 @@ impl Search {
         &self,
         label: String,
         subject: &'a Subject,
-        launcher: &crate::trial::Launcher,
+        launcher: &Launcher,
         progress: impl Fn(Duration),
     ) -> Result<Checked<'a>> {
         let claimed = |rule: &Rule| subject.claims.exemption(*rule).is_none();
@@ -178,12 +180,13 @@ impl Searching<'_, '_> {
 
     /// A queue passes only once every case was tried on it, however short the budget.
     fn is_over(&self) -> bool {
-        let Checked { efforts, .. } = &self.checked;
+        let efforts = &self.checked.efforts;
+        let is_broken = |rule: &Rule| matches!(self.checked.verdict(*rule), Verdict::Fail(_));
         let failed = self.checked.has_failed();
         let is_thorough = efforts.iter().all(Effort::has_tried_every_case);
         efforts.is_empty()
             || self.wanted.rules(false).next().is_none()
-            || failed && self.search.fail_fast
+            || self.search.ends_at.iter().any(is_broken)
             || self.time_left().is_zero() && (failed || is_thorough)
     }
 

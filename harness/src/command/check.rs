@@ -35,9 +35,9 @@ pub(crate) struct Flags {
     /// Look only for violations of these rules, from `stress list` [default: all]
     #[arg(long = "rule", value_name = "LIST", value_delimiter = ',', value_parser = rule)]
     rules: Vec<Rule>,
-    /// Go on to the next queue at the first finding
-    #[arg(long)]
-    fail_fast: bool,
+    /// Go on to the next queue at the first finding, or at the first for one of these rules
+    #[arg(long, value_name = "RULES", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = rule)]
+    fail_fast: Option<Vec<Rule>>,
     /// The time for making each finding's workload smaller, beyond the budget
     #[arg(long, value_name = "TIME", default_value = "500ms", allow_hyphen_values = true, value_parser = values::time(Duration::ZERO, HOUR))]
     shrink: Duration,
@@ -66,12 +66,18 @@ fn rule(name: &str) -> Result<Rule, String> {
 
 impl Flags {
     fn search(&self) -> Search {
-        let chosen = |rule: &Rule| self.rules.is_empty() || self.rules.contains(rule);
+        let or_all = |named: &[Rule]| {
+            Rule::ALL
+                .iter()
+                .copied()
+                .filter(|rule| named.is_empty() || named.contains(rule))
+                .collect()
+        };
         Search {
-            rules: Rule::ALL.iter().copied().filter(chosen).collect(),
+            rules: or_all(&self.rules),
             budget: self.budget,
             seed: seed_or_random(self.seed),
-            fail_fast: self.fail_fast,
+            ends_at: self.fail_fast.as_deref().map(or_all).unwrap_or_default(),
         }
     }
 
