@@ -162,7 +162,7 @@ impl Model {
                 self.closed |= self.hands[side as usize].as_mut().is_some_and(Hand::close);
             }
             Step::Drop(side) if self.claims.disconnects => {
-                self.hands[side as usize].take().map(Hand::let_go);
+                self.hands[side as usize].take().into_iter().for_each(Hand::let_go);
                 self.closed = true;
             }
             Step::Drop(_) => {}

@@ -170,7 +170,8 @@ fn rests(mut hand: Hand, other: Hand, how: How, release: Release) -> Suspicion {
             Release::Drop => Blame::DROPPED,
             Release::Stop => Blame::STOPPED,
         };
-        WATCH.blame(blame);
+        // With no other thread at work, a waiter that sleeps on needs less patience.
+        WATCH.blame(Blame { patience: blame.patience / 4, ..blame });
         match release {
             Release::Serve => {
                 // A queue may say full or empty while the waiter is on its way in.

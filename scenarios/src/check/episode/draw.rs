@@ -78,7 +78,7 @@ impl Style {
             Self::Polling | Self::Duel => false,
             _ => rng.random(),
         };
-        let (recorded, glances) = (rng.random(), rng.random_ratio(1, 3));
+        let (recorded, glances) = (rng.random_ratio(1, 3), rng.random_ratio(1, 3));
         Some(Episode {
             layer,
             capacity,
@@ -98,7 +98,10 @@ impl Style {
     fn ending(self, rng: &mut impl Rng, leading: Side, claims: &Claims) -> Option<Ending> {
         let endings = match self {
             Self::Ends(ending) => vec![ending],
-            Self::Duel => vec![Ending::Close, Ending::Drop, Ending::Quota, Ending::Stop],
+            Self::Duel => {
+                [[Ending::Close, Ending::Drop].repeat(3), vec![Ending::Quota, Ending::Stop]]
+                    .concat()
+            }
             Self::Polling | Self::Quitters => vec![Ending::Close, Ending::Drop],
             _ => vec![Ending::Close, Ending::Drop, Ending::Quota],
         };

@@ -166,6 +166,18 @@ fn check_history(episode: &Episode, reports: &[Report]) {
         ended: one.ended.max(other.ended),
         ..one
     }));
+    // A fair queue holds a free place for a waiting push, even one that is refused in the end.
+    let gave_up =
+        |call: &&Operation| matches!(call.event, Event::Push(_, Err(why)) if why != Refusal::Full);
+    let holders: Vec<_> = calls.iter().filter(gave_up).copied().collect();
+    calls.retain(|call| {
+        let overlaps = |holder: &Operation| {
+            holder.thread != call.thread && holder.began <= call.ended && call.began <= holder.ended
+        };
+        let found_no_room =
+            matches!(call.event, Event::Push(_, Err(Refusal::Full | Refusal::TimedOut)));
+        !(found_no_room && holders.iter().any(overlaps))
+    });
     for violation in history::check(&calls, episode.capacity) {
         let shown = violation.operations.iter().map(|Operation { thread, began, ended, event }| {
             let who = match event {

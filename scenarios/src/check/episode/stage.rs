@@ -45,9 +45,9 @@ pub(super) struct Stage {
     arrived: AtomicUsize,
     leaders_busy: AtomicUsize,
     handles_left: AtomicUsize,
-    /// Set before a close or the drop of a leader's handle that may be the last.
+    /// Set before the queue can have been closed.
     closing: AtomicBool,
-    /// Set after that has returned.
+    /// Set once it certainly is.
     closed: AtomicBool,
 }
 
@@ -64,7 +64,7 @@ pub(in crate::check) struct Report {
 
 impl Report {
     pub(super) fn new(side: Side, log: Log) -> Self {
-        Self { side, hand: None, moved: Vec::new(), saw_closed: false, log }
+        Self { side, hand: None, moved: Vec::with_capacity(8), saw_closed: false, log }
     }
 }
 
@@ -75,7 +75,9 @@ impl Stage {
         prefilled: usize,
         epoch: Instant,
     ) -> Self {
-        let leaders = script.episode.leaders.len();
+        let Episode { settles, ending, .. } = script.episode;
+        let (leaders, may_close) =
+            (script.episode.leaders.len(), !settles && ending != Ending::Quota);
         WATCH.inside.store(prefilled as isize, SeqCst);
         Self {
             script,
@@ -87,7 +89,7 @@ impl Stage {
             arrived: 0.into(),
             leaders_busy: leaders.into(),
             handles_left: leaders.into(),
-            closing: false.into(),
+            closing: may_close.into(),
             closed: false.into(),
         }
     }
@@ -139,12 +141,22 @@ impl Stage {
             report.saw_closed = answer == Answer::Closed;
             let Answer::Moved(id) = answer else { break };
             report.moved.push(id);
-            WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
-            self.tell_if_settled();
+            // Nothing slow may come between a leader's last item and an end in mid-flight.
+            if episode.settles || !leads || report.moved.len() < quota {
+                self.count_one(side);
+            }
         }
         report.hand =
             if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
+        if leads && !episode.settles && quota > 0 && report.moved.len() == quota {
+            self.count_one(side);
+        }
         report
+    }
+
+    fn count_one(&self, side: Side) {
+        WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
+        self.tell_if_settled();
     }
 
     /// Waits a while for the other thread, and then for a random few nanoseconds.
@@ -241,6 +253,7 @@ impl Stage {
         while briefly(|| self.is_settled().then_some(())).is_none() {
             thread::park();
         }
+        self.closing.store(true, SeqCst);
         pause(rng, self.episode().leaders[0].pause);
     }
 
@@ -259,14 +272,15 @@ impl Stage {
         }
         match ending {
             Ending::Drop => {
-                log.close(|| self.drop_handle(hand));
+                log.close(|| hand.let_go());
+                if self.handles_left.fetch_sub(1, SeqCst) == 1 {
+                    self.note_closed(Blame::DROPPED);
+                }
                 return None;
             }
             Ending::Close if at == 0 => {
-                WATCH.blame(Blame::CLOSED);
-                self.closing.store(true, SeqCst);
                 log.close(|| _ = hand.close());
-                self.closed.store(true, SeqCst);
+                self.note_closed(Blame::CLOSED);
             }
             Ending::Stop if at == 0 => {
                 WATCH.blame(Blame::STOPPED);
@@ -278,16 +292,9 @@ impl Stage {
         Some(hand)
     }
 
-    fn drop_handle(&self, hand: Hand) {
-        if self.handles_left.fetch_sub(1, SeqCst) == 1 {
-            WATCH.blame(Blame::DROPPED);
-            self.closing.store(true, SeqCst);
-        }
-        hand.let_go();
-        // Among several, the last to begin its drop need not be the last to finish it.
-        if self.episode().leaders.len() == 1 {
-            self.closed.store(true, SeqCst);
-        }
+    fn note_closed(&self, blame: Blame) {
+        self.closed.store(true, SeqCst);
+        WATCH.blame(blame);
     }
 }
 
