@@ -37,18 +37,21 @@ pub struct Hunt {
 pub struct Wanted {
     own: BTreeSet<String>,
     emulated: BTreeSet<String>,
+    /// Rules that were seen broken, whether looked for or not.
+    seen: BTreeSet<String>,
 }
 
 impl Wanted {
     /// These rules, in the queue itself and in what the harness emulates around it.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
         let own: BTreeSet<_> = rules.into_iter().map(|rule| rule.name().to_owned()).collect();
-        Self { emulated: own.clone(), own }
+        Self { emulated: own.clone(), own, seen: BTreeSet::new() }
     }
 
     /// Stops looking for `rule`, and says whether it was looked for. What was found only in the
     /// emulation is still looked for in the queue itself.
     pub fn cross_off(&mut self, rule: Rule, emulated: bool) -> bool {
+        self.seen.insert(rule.name().to_owned());
         let in_emulation = self.emulated.remove(rule.name());
         if emulated { in_emulation } else { self.own.remove(rule.name()) }
     }
@@ -115,7 +118,8 @@ impl Hunt {
     /// Runs the legs on another thread while this one watches for hangs. Returns the violation that
     /// ended the hunt, in the workload that started last.
     pub fn run(self, subject: Subject, tell: impl Fn(Step) + Send + 'static) -> Option<Violation> {
-        let (mut watchdog, (running, ended)) = (Watchdog::new(), channel::<()>());
+        let seen = self.wanted.seen.iter().filter_map(|name| Rule::named(name)).collect();
+        let (mut watchdog, (running, ended)) = (Watchdog::new(seen), channel::<()>());
         let drive = move || {
             let (_running, mut crew) = (running, Crew::new());
             self.legs.iter().all(|leg| self.run_leg(leg, &subject, &mut crew, &tell));

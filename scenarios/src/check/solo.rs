@@ -181,7 +181,10 @@ impl Model {
 
     fn compare_lengths(&self) -> Judged {
         let discards = self.closed && self.claims.exemption(Rule::CloseDrains).is_some();
-        if discards || self.hands[Side::Consumer as usize].is_none() {
+        if discards
+            || self.queued.len() > self.capacity
+            || self.hands[Side::Consumer as usize].is_none()
+        {
             return Ok(());
         }
         let queued = self.queued.len();

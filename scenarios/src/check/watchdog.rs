@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::watch::WATCH;
+use stress_impls::adapter::Rule;
+
+use super::watch::{Blame, WATCH};
 use crate::os::{Activity, Thread, ThreadState};
 use crate::record::Violation;
 
@@ -14,6 +16,8 @@ const FAIR_CPU: Duration = Duration::from_millis(50);
 const FAIR_TURNS: u64 = 100;
 /// Where threads cannot be seen, or one never gets a core, patience lasts this many times as long.
 const BLIND_FACTOR: u32 = 10;
+/// A hang that will not be reported is given up this many times as soon.
+const HASTE: u32 = 20;
 
 type Look = BTreeMap<Thread, ThreadState>;
 
@@ -21,6 +25,8 @@ pub(super) struct Watchdog {
     /// Threads from before the hunt, which may well wait for something that is no lock.
     bystanders: Vec<Thread>,
     myself: Option<Thread>,
+    /// Rules that are known to be broken already.
+    seen: Vec<Rule>,
     progress: u64,
     stalled: Duration,
     /// The first and the latest look at this stall.
@@ -30,10 +36,11 @@ pub(super) struct Watchdog {
 
 impl Watchdog {
     /// Call it on the thread that will watch, before the hunt's threads start.
-    pub(super) fn new() -> Self {
+    pub(super) fn new(seen: Vec<Rule>) -> Self {
         Self {
             bystanders: Thread::all(),
             myself: Thread::current(),
+            seen,
             progress: 0,
             stalled: Duration::ZERO,
             first: Look::new(),
@@ -66,10 +73,12 @@ impl Watchdog {
     }
 
     fn evidence(&self, look: &Look) -> Option<&'static str> {
-        let patience = WATCH.blamed().patience;
+        let Blame { rule, patience, .. } = WATCH.blamed();
+        let is_old_news = self.seen.contains(&rule) && !WATCH.wants(rule);
+        let patience = if is_old_news { patience / HASTE } else { patience };
         if self.is_deadlock(look) {
             Some("every thread sleeps, with no timer set")
-        } else if self.stalled >= patience && self.all_had_their_chance(look) {
+        } else if self.stalled >= patience && (is_old_news || self.all_had_their_chance(look)) {
             Some("every thread sleeps or has run for long in vain")
         } else {
             (self.stalled >= patience * BLIND_FACTOR).then_some("it stayed so for a long time")

@@ -98,7 +98,7 @@ pub(super) fn judge(episode: &Episode, claims: &Claims, mut reports: Vec<Report>
     if !closed || claims.exemption(Rule::CloseDrains).is_none() {
         let mut left = accepted;
         left.retain(|id| delivered.binary_search(id).is_err());
-        check_leftovers(left, &mut reports);
+        check_leftovers(left, episode.capacity, &mut reports);
     }
     if episode.recorded {
         check_history(episode, &reports);
@@ -128,7 +128,7 @@ fn check_order(consumer: &Report) {
 }
 
 /// What was accepted and not delivered must still be there, if a consumer's handle is.
-fn check_leftovers(mut left: Vec<Id>, reports: &mut [Report]) {
+fn check_leftovers(mut left: Vec<Id>, capacity: usize, reports: &mut [Report]) {
     let is_consumer = |report: &Report| report.side == Side::Consumer;
     let said_closed = reports.iter().any(|report| is_consumer(report) && report.saw_closed);
     let Some(Report { hand: Some(hand), log, .. }) =
@@ -141,7 +141,7 @@ fn check_leftovers(mut left: Vec<Id>, reports: &mut [Report]) {
             format_args!("a pop said closed, but the accepted item {id} was still inside");
         return WATCH.violate(Rule::CloseDrains, message);
     }
-    if left.iter().all(|id| is_alive(*id)) {
+    if left.len() <= capacity && left.iter().all(|id| is_alive(*id)) {
         hand.expect_len(left.len());
     }
     while let Answer::Moved(id) = log.call(0, || hand.call(How::Try, 0, &StopToken::default())) {
