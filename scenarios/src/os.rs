@@ -165,25 +165,27 @@ impl Thread {
     }
 }
 
-/// Keeps this thread on one core for as long as it lives, so that another can have a second.
-pub(crate) struct Apart {
+/// Keeps this thread on one core for as long as it lives.
+pub(crate) struct Pinned {
     pub(crate) allowed: Vec<usize>,
+    pub(crate) core: usize,
+    /// Another core, if there is one.
     pub(crate) other_core: usize,
 }
 
-impl Apart {
-    /// `None` if there are no two cores to be had.
+impl Pinned {
+    /// `None` if the system does not allow it.
     pub(crate) fn new() -> Option<Self> {
-        let allowed = allowed_cpus().filter(|allowed| allowed.len() > 1)?;
+        let allowed = allowed_cpus()?;
         // Processes that do this at the same time should not all choose the same two.
         let core = |step| allowed[(std::process::id() as usize + step) % allowed.len()];
-        let other_core = core(1);
-        confine_to(&[core(0)])?;
-        Some(Self { allowed, other_core })
+        let (core, other_core) = (core(0), core(1));
+        confine_to(&[core])?;
+        Some(Self { allowed, core, other_core })
     }
 }
 
-impl Drop for Apart {
+impl Drop for Pinned {
     fn drop(&mut self) {
         confine_to(&self.allowed);
     }

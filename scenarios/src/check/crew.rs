@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::Breakdown;
-use crate::os::{self, Apart};
+use crate::os::{self, Pinned};
 
 type Task<R> = Box<dyn FnOnce() -> Option<R> + Send>;
 
@@ -19,14 +19,14 @@ impl<R: Send + 'static> Crew<R> {
         Self { members: Vec::new() }
     }
 
-    /// Runs `work` with this thread and the first of the crew on different cores.
-    pub(super) fn apart(&mut self, work: impl FnOnce(&mut Self)) {
+    /// Runs `work` with this thread and the first of the crew on the same core, or on two.
+    pub(super) fn pinned(&mut self, same_core: bool, work: impl FnOnce(&mut Self)) {
         // Hired first, since a new thread would inherit the confinement.
         self.members.resize_with(self.members.len().max(1), hire);
-        let Some(apart) = Apart::new() else { return work(self) };
-        self.confine_first(vec![apart.other_core]);
+        let Some(pinned) = Pinned::new() else { return work(self) };
+        self.confine_first(vec![if same_core { pinned.core } else { pinned.other_core }]);
         work(self);
-        self.confine_first(apart.allowed.clone());
+        self.confine_first(pinned.allowed.clone());
     }
 
     fn confine_first(&self, cores: Vec<usize>) {

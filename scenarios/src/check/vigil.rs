@@ -211,10 +211,10 @@ fn teased(mut hand: Hand, mut other: Hand) -> Suspicion {
     let how = How::Timed(TEASED_TIMEOUT.as_micros() as u32);
     WATCH.blame(Blame::new(Rule::Deadline, "long after the deadline"));
     // On one core the waiter would run as soon as it is woken, and come first.
-    let apart = os::Apart::new();
+    let pinned = os::Pinned::new();
     let mut attempts = (0..4).map(|_| {
         let call = || {
-            apart.as_ref().map(|apart| os::confine_to(&[apart.other_core]));
+            pinned.as_ref().map(|pinned| os::confine_to(&[pinned.other_core]));
             hand.call(how, 0, &StopToken::default())
         };
         let tease = || _ = try_once(&mut other) && try_once(&mut rival);

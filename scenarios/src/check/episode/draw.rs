@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use super::{Actor, Ending, Episode};
+use super::{Actor, Ending, Episode, Placement};
 use crate::check::call::{How, Side};
 use crate::check::hand::Layer;
 use crate::subject::Claims;
@@ -15,6 +15,8 @@ pub(in crate::check) enum Style {
     Ends(Ending),
     /// Two threads that start together, for races that last nanoseconds.
     Duel,
+    /// A polling thread that loses its core in mid-call to the other.
+    Ambush,
     /// Non-blocking calls only, with an end in mid-flight.
     Polling,
     /// Timeouts that expire about when the other side comes.
@@ -48,7 +50,9 @@ impl Style {
         let ending = self.ending(rng, leading, claims)?;
         let (capacity, quota) = match self {
             Self::Stream => (one_of(rng, &[1, 2, 3, 4, 8, 33]), rng.random_range(20..200)),
-            Self::Quitters => (one_of(rng, &[1, 1, 2, 3]), one_of(rng, &[1, 1, 1, 2])),
+            Self::Quitters | Self::Ambush => {
+                (one_of(rng, &[1, 1, 2, 3]), one_of(rng, &[1, 1, 1, 2]))
+            }
             Self::Timeouts => (one_of(rng, &[1, 1, 2, 4]), one_of(rng, &[1, 2, 4, 16])),
             _ => (one_of(rng, &[1, 1, 2, 2, 3, 4, 8]), one_of(rng, &[0, 1, 1, 1, 2, 2, 3, 5])),
         };
@@ -58,9 +62,14 @@ impl Style {
         } else {
             rng.random_range(0..=capacity)
         };
+        let placement = match self {
+            Self::Duel => Placement::Duel,
+            Self::Ambush => Placement::Ambush,
+            _ => Placement::Free,
+        };
         let mut cast = |side: Side| -> Vec<_> {
             let counts: &[usize] = match self {
-                _ if self == Self::Duel || !side.can_clone(claims) => &[1],
+                _ if placement != Placement::Free || !side.can_clone(claims) => &[1],
                 Self::Quitters if side == leading => &[1],
                 Self::Quitters => &[2, 2, 3],
                 Self::Stream => &[1, 2, 2, 3],
@@ -75,7 +84,7 @@ impl Style {
         }
         let settles = match self {
             Self::Quitters => true,
-            Self::Polling | Self::Duel => false,
+            Self::Polling | Self::Duel | Self::Ambush => false,
             _ => rng.random(),
         };
         let (recorded, glances) = (rng.random_ratio(1, 3), rng.random_ratio(1, 3));
@@ -91,7 +100,7 @@ impl Style {
             settles,
             recorded,
             glances,
-            duel: self == Self::Duel,
+            placement,
         })
     }
 
@@ -102,7 +111,7 @@ impl Style {
                 [[Ending::Close, Ending::Drop].repeat(3), vec![Ending::Quota, Ending::Stop]]
                     .concat()
             }
-            Self::Polling | Self::Quitters => vec![Ending::Close, Ending::Drop],
+            Self::Polling | Self::Quitters | Self::Ambush => vec![Ending::Close, Ending::Drop],
             _ => vec![Ending::Close, Ending::Drop, Ending::Quota],
         };
         let offered: Vec<_> =
@@ -115,7 +124,7 @@ impl Style {
         let calls = (0..length).map(|_| {
             let timed = How::Timed(rng.random_range(1..=60));
             let forms: &[How] = match self {
-                Self::Polling => &[How::Try],
+                Self::Polling | Self::Ambush => &[How::Try],
                 Self::Timeouts => &[timed, timed, timed, How::Block, How::Try],
                 Self::Quitters if quits => &[timed, timed, How::Stoppable, How::Block],
                 Self::Quitters => &[How::Block],
@@ -129,7 +138,7 @@ impl Style {
         });
         let calls = calls.collect();
         let pauses: &[u16] = match self {
-            Self::Stream => &[0],
+            Self::Stream | Self::Ambush => &[0],
             Self::Duel => &[0, 0, 1],
             Self::Timeouts => &[0, 0, 20, 150],
             Self::Quitters if quits => &[0],

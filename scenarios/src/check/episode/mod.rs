@@ -42,8 +42,7 @@ pub struct Episode {
     recorded: bool,
     /// Whether threads read `len` between calls.
     glances: bool,
-    /// Whether its two threads get a core each and start within a microsecond of each other.
-    duel: bool,
+    placement: Placement,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +65,18 @@ pub(super) enum Ending {
     /// The leaders drop their handles.
     Drop,
     Stop,
+}
+
+/// Where and when the threads run. All but the first are for two threads.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Placement {
+    Free,
+    /// They get a core each, and start within a microsecond of each other.
+    Duel,
+    /// They share a core. The follower polls and never yields, and the leader sleeps before each
+    /// item, so that it takes the core away at any instruction of the follower's call.
+    Ambush,
 }
 
 impl Ending {
@@ -100,7 +111,7 @@ impl Episode {
             && self.ending.is_offered(self.leading, claims)
             && (1..=LARGEST_CAPACITY).contains(&self.capacity)
             && self.prefill <= self.capacity
-            && (!self.duel || self.leaders.len() + self.followers.len() == 2)
+            && (self.placement == Placement::Free || self.leaders.len() + self.followers.len() == 2)
             && self.quota < LANE
             && self.quota * self.leaders.len() + self.capacity + 1 < LANE
     }

@@ -8,7 +8,7 @@ use stress_impls::stop::StopToken;
 
 use super::judge::{Log, judge};
 use super::stage::{Report, Script, Stage};
-use super::{Episode, LANE};
+use super::{Episode, LANE, Placement};
 use crate::check::call::{How, Side};
 use crate::check::crew::Crew;
 use crate::check::hand::{Answer, Channel, Hand};
@@ -36,7 +36,10 @@ impl Episode {
                 play(&script, self.layer.open(subject, self.capacity), crew, seed);
             }
         };
-        if self.duel { crew.apart(play_all) } else { play_all(crew) }
+        match self.placement {
+            Placement::Free => play_all(crew),
+            placement => crew.pinned(placement == Placement::Ambush, play_all),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use stress_impls::queue::Wait;
 use stress_impls::stop::{StopSource, StopToken};
 
 use super::judge::Log;
-use super::{Actor, Ending, Episode, LANE};
+use super::{Actor, Ending, Episode, LANE, Placement};
 use crate::check::call::{How, Side};
 use crate::check::crew::{briefly, give_way};
 use crate::check::hand::{Answer, Hand, WholeQueue};
@@ -25,6 +25,7 @@ use crate::subject::Claims;
 const RETRY_FOR: Duration = Duration::from_millis(2);
 /// How often a thread retries before it offers its core to another.
 const SPINS: u32 = 48;
+const AMBUSHED_SPINS: u32 = 200_000;
 
 /// What is the same each time a script is played.
 pub(super) struct Script {
@@ -125,11 +126,14 @@ impl Stage {
         let mut rng = seeded(seed ^ (((side as usize * SEATS + at) as u64) << 56));
         let mut report = Report::new(side, Log::new(episode, self.epoch, side, at));
         let quota = self.quota(side, at).min(if actor.quits { 1 } else { LANE });
-        if episode.duel {
+        if episode.placement == Placement::Duel {
             self.meet(&mut rng);
         }
         for (id, how) in (at * LANE..).zip(actor.calls.iter().cycle()).take(quota) {
             pause(&mut rng, actor.pause);
+            if leads && episode.placement == Placement::Ambush {
+                thread::sleep(Duration::from_nanos(rng.random_range(1..20_000)));
+            }
             let first = leads && at == 0 && id == 0;
             if first && seed & 1 << 8 == 0 {
                 self.quit.request_stop();
@@ -179,7 +183,10 @@ impl Stage {
         id: Id,
     ) -> Answer {
         let stop = if actor.quits { &self.quit } else { &self.stop }.token();
-        let (mut failures, mut since) = (0, None);
+        let Episode { placement, leading, .. } = *self.episode();
+        let ambushed = placement == Placement::Ambush && hand.side() != leading;
+        let (spins, mut failures, mut since) =
+            (if ambushed { AMBUSHED_SPINS } else { SPINS }, 0, None);
         loop {
             if self.episode().ending == Ending::Stop && matches!(how, How::Block | How::Forever) {
                 how = How::Stoppable;
@@ -192,7 +199,7 @@ impl Stage {
                 return Answer::Stopped;
             }
             failures += 1;
-            if how != How::Try || failures % SPINS == 0 {
+            if how != How::Try || failures % spins == 0 {
                 let tired = since.get_or_insert_with(Instant::now).elapsed() > RETRY_FOR;
                 let crowded = how == How::Try && !give_way();
                 if (tired || crowded) && How::Block.is_offered(hand.side(), &self.script.claims) {
