@@ -177,7 +177,7 @@ fn endure(queue: &str, seed: u64, hardship: Hardship) -> (i32, usize) {
 
 /// Stops the process `check`, its child of the moment, or both, for 5 s.
 fn pause(check: Pid, parent: bool, child: bool) {
-    let mut system = System::new();
+    let mut system = System::new().unwrap();
     let signal = |system: &System, pid, signal| system.process(pid)?.kill_with(signal);
     let mut stop_child = || {
         system.refresh_processes(ProcessesToUpdate::All, true);
