@@ -25,6 +25,7 @@ type Part = (&'static str, i32, &'static str, fn() -> Vec<Evidence>);
 
 const HARNESS: &str = "The harness itself";
 const PARTS: &[Part] = &[
+    ("contract", -1, "Who keeps the contract", checker::contract),
     ("speed", 1, "The ring against its targets", speed::measure),
     ("futures", 2, "The ring against its targets", futures::measure),
     ("lifecycle", 3, "Task groups and expiry beside their controls", lifecycle::measure),

@@ -14,7 +14,7 @@ pub fn measure() -> Vec<Evidence> {
         "Load generation, traces and sizing",
         "The generator runs Poisson arrivals and empty jobs on ring. Memory is the peak of a \
          trial's process. The trace has four columns, semicolons and decimal commas. Sizing is \
-         `stress size --rate 2000 --work sleep:exp:2ms --p99 20ms --grace 5s`, and then the command \
+         stress size --rate 2000 --work sleep:exp:2ms --p99 20ms --grace 5s, and then the command \
          that it prints, with another seed.",
         &["what", "target", "measured"],
     );

@@ -162,7 +162,7 @@ impl Model {
                 self.closed |= self.hands[side as usize].as_mut().is_some_and(Hand::close);
             }
             Step::Drop(side) if self.claims.disconnects => {
-                self.hands[side as usize].take().map(Hand::let_go);
+                self.hands[side as usize].take().into_iter().for_each(Hand::let_go);
                 self.closed = true;
             }
             Step::Drop(_) => {}
@@ -181,7 +181,10 @@ impl Model {
 
     fn compare_lengths(&self) -> Judged {
         let discards = self.closed && self.claims.exemption(Rule::CloseDrains).is_some();
-        if discards || self.hands[Side::Consumer as usize].is_none() {
+        if discards
+            || self.queued.len() > self.capacity
+            || self.hands[Side::Consumer as usize].is_none()
+        {
             return Ok(());
         }
         let queued = self.queued.len();

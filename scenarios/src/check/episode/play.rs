@@ -8,7 +8,7 @@ use stress_impls::stop::StopToken;
 
 use super::judge::{Log, judge};
 use super::stage::{Report, Script, Stage};
-use super::{Episode, LANE};
+use super::{Episode, LANE, Placement};
 use crate::check::call::{How, Side};
 use crate::check::crew::Crew;
 use crate::check::hand::{Answer, Channel, Hand};
@@ -30,9 +30,15 @@ impl Episode {
             room: self.layer.room(subject, self.capacity),
             first_leader: thread::current(),
         });
-        for seed in seeds {
-            WATCH.blame(Blame::OPEN);
-            play(&script, self.layer.open(subject, self.capacity), crew, seed);
+        let play_all = |crew: &mut Crew<Report>| {
+            for seed in seeds {
+                WATCH.blame(Blame::OPEN);
+                play(&script, self.layer.open(subject, self.capacity), crew, seed);
+            }
+        };
+        match self.placement {
+            Placement::Free => play_all(crew),
+            placement => crew.pinned(placement == Placement::Ambush, play_all),
         }
     }
 }

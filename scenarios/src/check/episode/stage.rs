@@ -12,7 +12,7 @@ use stress_impls::queue::Wait;
 use stress_impls::stop::{StopSource, StopToken};
 
 use super::judge::Log;
-use super::{Actor, Ending, Episode, LANE};
+use super::{Actor, Ending, Episode, LANE, Placement};
 use crate::check::call::{How, Side};
 use crate::check::crew::{briefly, give_way};
 use crate::check::hand::{Answer, Hand, WholeQueue};
@@ -24,7 +24,8 @@ use crate::subject::Claims;
 /// A thread that has retried for this long blocks instead, so that a hang can be proved.
 const RETRY_FOR: Duration = Duration::from_millis(2);
 /// How often a thread retries before it offers its core to another.
-const SPINS: u32 = 24;
+const SPINS: u32 = 48;
+const AMBUSHED_SPINS: u32 = 200_000;
 
 /// What is the same each time a script is played.
 pub(super) struct Script {
@@ -42,11 +43,12 @@ pub(super) struct Stage {
     epoch: Instant,
     stop: StopSource,
     quit: StopSource,
+    arrived: AtomicUsize,
     leaders_busy: AtomicUsize,
     handles_left: AtomicUsize,
-    /// Set before a close or the drop of a leader's handle that may be the last.
+    /// Set before the queue can have been closed.
     closing: AtomicBool,
-    /// Set after that has returned.
+    /// Set once it certainly is.
     closed: AtomicBool,
 }
 
@@ -63,7 +65,7 @@ pub(in crate::check) struct Report {
 
 impl Report {
     pub(super) fn new(side: Side, log: Log) -> Self {
-        Self { side, hand: None, moved: Vec::new(), saw_closed: false, log }
+        Self { side, hand: None, moved: Vec::with_capacity(8), saw_closed: false, log }
     }
 }
 
@@ -74,7 +76,9 @@ impl Stage {
         prefilled: usize,
         epoch: Instant,
     ) -> Self {
-        let leaders = script.episode.leaders.len();
+        let Episode { settles, ending, .. } = script.episode;
+        let (leaders, may_close) =
+            (script.episode.leaders.len(), !settles && ending != Ending::Quota);
         WATCH.inside.store(prefilled as isize, SeqCst);
         Self {
             script,
@@ -83,9 +87,10 @@ impl Stage {
             epoch,
             stop: StopSource::new(),
             quit: StopSource::new(),
+            arrived: 0.into(),
             leaders_busy: leaders.into(),
             handles_left: leaders.into(),
-            closing: false.into(),
+            closing: may_close.into(),
             closed: false.into(),
         }
     }
@@ -121,8 +126,14 @@ impl Stage {
         let mut rng = seeded(seed ^ (((side as usize * SEATS + at) as u64) << 56));
         let mut report = Report::new(side, Log::new(episode, self.epoch, side, at));
         let quota = self.quota(side, at).min(if actor.quits { 1 } else { LANE });
+        if episode.placement == Placement::Duel {
+            self.meet(&mut rng);
+        }
         for (id, how) in (at * LANE..).zip(actor.calls.iter().cycle()).take(quota) {
             pause(&mut rng, actor.pause);
+            if leads && episode.placement == Placement::Ambush {
+                thread::sleep(Duration::from_nanos(rng.random_range(1..20_000)));
+            }
             let first = leads && at == 0 && id == 0;
             if first && seed & 1 << 8 == 0 {
                 self.quit.request_stop();
@@ -134,12 +145,32 @@ impl Stage {
             report.saw_closed = answer == Answer::Closed;
             let Answer::Moved(id) = answer else { break };
             report.moved.push(id);
-            WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
-            self.tell_if_settled();
+            // Nothing slow may come between a leader's last item and an end in mid-flight.
+            if episode.settles || !leads || report.moved.len() < quota {
+                self.count_one(side);
+            }
         }
         report.hand =
             if leads { self.lead_out(hand, at, &mut report.log, &mut rng) } else { Some(hand) };
+        if leads && !episode.settles && quota > 0 && report.moved.len() == quota {
+            self.count_one(side);
+        }
         report
+    }
+
+    fn count_one(&self, side: Side) {
+        WATCH.inside.fetch_add(side.pick(1, -1), SeqCst);
+        self.tell_if_settled();
+    }
+
+    /// Waits a while for the other thread, and then for a random few nanoseconds.
+    fn meet(&self, rng: &mut impl Rng) {
+        let (end, longest) =
+            (Instant::now() + Duration::from_micros(100), 64 << rng.random_range(0..5));
+        let delay = rng.random_range(0..longest);
+        self.arrived.fetch_add(1, SeqCst);
+        while self.arrived.load(SeqCst) < 2 && Instant::now() < end {}
+        (0..delay).for_each(|step| _ = std::hint::black_box(step));
     }
 
     /// Calls until the item has moved or never will.
@@ -152,7 +183,10 @@ impl Stage {
         id: Id,
     ) -> Answer {
         let stop = if actor.quits { &self.quit } else { &self.stop }.token();
-        let (mut failures, mut since) = (0, None);
+        let Episode { placement, leading, .. } = *self.episode();
+        let ambushed = placement == Placement::Ambush && hand.side() != leading;
+        let (spins, mut failures, mut since) =
+            (if ambushed { AMBUSHED_SPINS } else { SPINS }, 0, None);
         loop {
             if self.episode().ending == Ending::Stop && matches!(how, How::Block | How::Forever) {
                 how = How::Stoppable;
@@ -165,7 +199,7 @@ impl Stage {
                 return Answer::Stopped;
             }
             failures += 1;
-            if how != How::Try || failures % SPINS == 0 {
+            if how != How::Try || failures % spins == 0 {
                 let tired = since.get_or_insert_with(Instant::now).elapsed() > RETRY_FOR;
                 let crowded = how == How::Try && !give_way();
                 if (tired || crowded) && How::Block.is_offered(hand.side(), &self.script.claims) {
@@ -226,6 +260,7 @@ impl Stage {
         while briefly(|| self.is_settled().then_some(())).is_none() {
             thread::park();
         }
+        self.closing.store(true, SeqCst);
         pause(rng, self.episode().leaders[0].pause);
     }
 
@@ -244,14 +279,15 @@ impl Stage {
         }
         match ending {
             Ending::Drop => {
-                log.close(|| self.drop_handle(hand));
+                log.close(|| hand.let_go());
+                if self.handles_left.fetch_sub(1, SeqCst) == 1 {
+                    self.note_closed(Blame::DROPPED);
+                }
                 return None;
             }
             Ending::Close if at == 0 => {
-                WATCH.blame(Blame::CLOSED);
-                self.closing.store(true, SeqCst);
                 log.close(|| _ = hand.close());
-                self.closed.store(true, SeqCst);
+                self.note_closed(Blame::CLOSED);
             }
             Ending::Stop if at == 0 => {
                 WATCH.blame(Blame::STOPPED);
@@ -263,16 +299,9 @@ impl Stage {
         Some(hand)
     }
 
-    fn drop_handle(&self, hand: Hand) {
-        if self.handles_left.fetch_sub(1, SeqCst) == 1 {
-            WATCH.blame(Blame::DROPPED);
-            self.closing.store(true, SeqCst);
-        }
-        hand.let_go();
-        // Among several, the last to begin its drop need not be the last to finish it.
-        if self.episode().leaders.len() == 1 {
-            self.closed.store(true, SeqCst);
-        }
+    fn note_closed(&self, blame: Blame) {
+        self.closed.store(true, SeqCst);
+        WATCH.blame(blame);
     }
 }
 
