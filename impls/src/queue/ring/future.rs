@@ -4,8 +4,8 @@ use std::future::poll_fn;
 use std::task::Poll;
 
 use super::waiters::Sleeper;
-use super::{Need, Ring, Settled, popped, pushed};
-use crate::queue::{GaveUp, PopError, PushError, Wait};
+use super::{Answer, Need, Ring, popped, pushed};
+use crate::queue::{PopError, PushError, Wait};
 use crate::stop::StopToken;
 
 /// **Experimental.** Tasks and threads can wait on the same ring.
@@ -65,18 +65,15 @@ impl<T> Ring<T> {
         need: Need,
         wait: Wait<'_>,
         mut attempt: impl FnMut() -> Option<R>,
-    ) -> Result<Option<R>, GaveUp> {
+    ) -> Answer<R> {
         if let Some(done) = attempt() {
             return Ok(Some(done));
         }
         let (mut place, mut _on_stop) = (self.place(need), None);
         poll_fn(|context| {
             loop {
-                let may_go_on = wait.may_go_on();
-                match self.settle(need, &mut attempt) {
-                    Settled::Done(done) => return Poll::Ready(Ok(Some(done))),
-                    Settled::Closed => return Poll::Ready(Ok(None)),
-                    Settled::Blocked => may_go_on?,
+                if let Poll::Ready(answer) = self.settle(need, wait, &mut attempt) {
+                    return Poll::Ready(answer);
                 }
                 // Anew in each poll, since the future may have moved to another task.
                 _on_stop = wait.on_stop(|| {

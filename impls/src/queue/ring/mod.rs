@@ -1,7 +1,7 @@
 //! A ring of stamped slots that parks when it must wait.
 //!
-//! [`slots`] moves the items, [`waiters`] decides who is woken, and [`patience`] how long a call
-//! spins first. This file joins them into calls.
+//! [`slots`] moves the items, [`waiters`] decides who is woken, [`patience`] how long a call spins
+//! first, and [`turn`] when a thread lets others run. This file joins them into calls.
 
 #[cfg(feature = "peers")]
 pub(super) mod ceiling;
@@ -9,7 +9,10 @@ pub(super) mod ceiling;
 mod future;
 mod patience;
 mod slots;
+mod turn;
 mod waiters;
+
+use std::task::Poll;
 
 use crossbeam_utils::CachePadded;
 
@@ -18,6 +21,12 @@ use self::slots::{Alarms, Need, Slots};
 use self::waiters::{Place, Sleeper, Waiters};
 use super::{GaveUp, PopError, PushError, Queue, Refusal, Wait};
 use crate::sync::{Unparker, park, wait_out};
+
+/// One position in this many is a checkpoint.
+const CHECKPOINT: u64 = 256;
+
+/// How a wait ended. `None` means that the ring is closed.
+type Answer<R> = Result<Option<R>, GaveUp>;
 
 /// A [`Queue`] with no lock and no system call on its fast path.
 ///
@@ -79,43 +88,68 @@ impl<T> Ring<T> {
         Some(item)
     }
 
-    /// Repeats `attempt` until it succeeds or the cursors give the reason why it cannot.
-    fn settle<R>(&self, need: Need, mut attempt: impl FnMut() -> Option<R>) -> Settled<R> {
+    /// Repeats `attempt` until it succeeds or the cursors say why it cannot. Pending means that the
+    /// call is truly blocked, and may wait.
+    fn settle<R>(
+        &self,
+        need: Need,
+        wait: Wait<'_>,
+        mut attempt: impl FnMut() -> Option<R>,
+    ) -> Poll<Answer<R>> {
+        // Read first: giving up is right only if the call was blocked after its time ran out.
+        let may_go_on = wait.may_go_on();
         wait_out(|| {
             if let Some(done) = attempt() {
-                return Some(Settled::Done(done));
+                return Some(Poll::Ready(Ok(Some(done))));
             }
             let now = self.slots.snapshot();
             if self.slots.blocks(need, now) {
-                return Some(Settled::Blocked);
+                return Some(
+                    may_go_on.map_or_else(|why| Poll::Ready(Err(why)), |()| Poll::Pending),
+                );
             }
             let shut_out = now.closed && (need == Need::Room || now.len == 0);
-            shut_out.then_some(Settled::Closed)
+            shut_out.then_some(Poll::Ready(Ok(None)))
         })
     }
 
-    /// Repeats `attempt`, spinning and then sleeping in between. `None` means closed.
+    /// Repeats `attempt` without sleeping, for as long as that is likely to pay.
+    #[inline]
+    fn persist<R>(
+        &self,
+        need: Need,
+        wait: Wait<'_>,
+        is_scout: bool,
+        mut attempt: impl FnMut() -> Option<R>,
+    ) -> Option<R> {
+        let patience = &self.sides[need as usize].patience;
+        attempt().or_else(|| patience.spin(&mut attempt)).or_else(|| {
+            let position = self.slots.position(need);
+            patience.give_way(wait, is_scout, || self.slots.position(need) != position, attempt)
+        })
+    }
+
+    /// Repeats `attempt`, spinning and then sleeping in between.
     fn wait_for<R>(
         &self,
         need: Need,
         wait: Wait<'_>,
         mut attempt: impl FnMut() -> Option<R>,
-    ) -> Result<Option<R>, GaveUp> {
-        let patience = &self.sides[need as usize].patience;
-        let mut place = self.place(need);
-        let mut on_stop = None;
+    ) -> Answer<R> {
+        let (mut place, mut on_stop) = (self.place(need), None);
+        let mut stands_aside = self.sides[need as usize].waiters.seem_to_have_a_scout()
+            && wait.may_go_on().is_ok()
+            && turn::is_over();
         loop {
-            if wait.may_go_on().is_ok()
-                && let Some(done) = patience.persist(wait, &mut attempt)
-            {
-                return Ok(Some(done));
-            }
-            // Read first: giving up is right only if the call was blocked after its time ran out.
-            let may_go_on = wait.may_go_on();
-            match self.settle(need, &mut attempt) {
-                Settled::Done(done) => return Ok(Some(done)),
-                Settled::Closed => return Ok(None),
-                Settled::Blocked => may_go_on?,
+            if !std::mem::take(&mut stands_aside) {
+                if wait.may_go_on().is_ok()
+                    && let Some(done) = self.persist(need, wait, place.has_slept(), &mut attempt)
+                {
+                    return Ok(Some(done));
+                }
+                if let Poll::Ready(answer) = self.settle(need, wait, &mut attempt) {
+                    return answer;
+                }
             }
             on_stop = on_stop.or_else(|| {
                 wait.on_stop(|| {
@@ -130,8 +164,20 @@ impl<T> Ring<T> {
                         break;
                     }
                 }
+                turn::begin();
             }
         }
+    }
+
+    /// Whether a call must take the slow path, where turns end, even if it would not block.
+    #[inline]
+    fn is_at_checkpoint(&self, need: Need) -> bool {
+        let is_at = self.slots.position(need).is_multiple_of(CHECKPOINT);
+        // Consumers need equal turns only so that none waits long, and a handicap costs speed.
+        if is_at && need == Need::Room {
+            turn::pass_checkpoint();
+        }
+        is_at
     }
 
     /// One try at pushing `unsent`, which keeps the item unless the answer is `Ok`.
@@ -157,33 +203,30 @@ impl<T> Ring<T> {
     }
 }
 
-fn pushed<T>(
-    answer: Result<Option<Result<(), Refusal>>, GaveUp>,
-    unsent: Option<T>,
-) -> Result<(), PushError<T>> {
+fn pushed<T>(answer: Answer<Result<(), Refusal>>, unsent: Option<T>) -> Result<(), PushError<T>> {
     let answer =
         answer.map_err(Refusal::from).and_then(|answer| answer.unwrap_or(Err(Refusal::Closed)));
     answer.map_err(|reason| reason.of(unsent.expect("a refused item is kept")))
 }
 
-fn popped<T>(answer: Result<Option<T>, GaveUp>) -> Result<T, PopError> {
+fn popped<T>(answer: Answer<T>) -> Result<T, PopError> {
     answer?.ok_or(PopError::Closed)
-}
-
-enum Settled<R> {
-    Done(R),
-    Blocked,
-    Closed,
 }
 
 impl<T: Send> Queue<T> for Ring<T> {
     #[inline]
     fn push_with(&self, item: T, wait: Wait<'_>) -> Result<(), PushError<T>> {
+        if self.is_at_checkpoint(Need::Room) {
+            return self.push_slowly(item, wait);
+        }
         self.put(item, wait).or_else(|item| self.push_slowly(item, wait))
     }
 
     #[inline]
     fn pop_with(&self, wait: Wait<'_>) -> Result<T, PopError> {
+        if self.is_at_checkpoint(Need::Item) {
+            return self.pop_slowly(wait);
+        }
         self.take().map_or_else(|| self.pop_slowly(wait), Ok)
     }
 

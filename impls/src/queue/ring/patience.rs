@@ -1,31 +1,96 @@
 //! How long a blocked call keeps trying before it sleeps.
+//!
+//! Spinning pays when the other side runs on another core and is quick. Yielding pays when it is
+//! slow, or waits for this very core. Neither pays when items are sparse, and a yield is ruinous
+//! when it hands the core to another program. Which holds depends on the machine and the moment, so
+//! each side of a ring keeps doing what has worked lately and rests from what has not.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use crate::queue::Wait;
 use crate::sync::{hint, thread};
 
+/// The most that one call spins and yields. Together they take about as long as a sleep and a wake.
+const SPINS: u32 = 200;
+const YIELDS: u32 = 64;
+/// After this many failures in a row, a habit is tried only once in every `SHORT_REST` waits.
+const FAILURES: u32 = 16;
+const SHORT_REST: u32 = 16;
+/// A yield this long gave away a whole time slice, which takes `LONG_REST` sleeps to make up for.
+const TIME_SLICE: Duration = Duration::from_millis(1);
+const LONG_REST: u32 = 256;
+
 #[derive(Default)]
-pub(super) struct Patience;
+pub(super) struct Patience {
+    spinning: Habit,
+    yielding: Habit,
+}
+
+/// Failures in a row; above `FAILURES`, the waits that are left to rest. Threads race on it freely,
+/// since it is only a hint, and do not write it while the habit works.
+#[derive(Default)]
+struct Habit(AtomicU32);
+
+impl Habit {
+    #[inline]
+    fn follow<R>(&self, habit: impl FnOnce() -> Option<R>) -> Option<R> {
+        let doubt = self.0.load(Relaxed);
+        let done = (doubt <= FAILURES && !cfg!(stress_loom)).then(habit).flatten();
+        let next = match doubt {
+            _ if done.is_some() => 0,
+            ..FAILURES => doubt + 1,
+            FAILURES => FAILURES + SHORT_REST,
+            _ => doubt - 1,
+        };
+        if next != doubt {
+            self.0.store(next, Relaxed);
+        }
+        done
+    }
+}
 
 impl Patience {
-    pub(super) fn persist<R>(
+    #[inline]
+    pub(super) fn spin<R>(&self, mut attempt: impl FnMut() -> Option<R>) -> Option<R> {
+        self.spinning.follow(|| {
+            (0..SPINS).find_map(|_| {
+                hint::spin_loop();
+                attempt()
+            })
+        })
+    }
+
+    /// Yields between attempts. `overtaken` says whether a rival has succeeded since this began.
+    pub(super) fn give_way<R>(
         &self,
         wait: Wait<'_>,
+        is_scout: bool,
+        overtaken: impl Fn() -> bool,
         mut attempt: impl FnMut() -> Option<R>,
     ) -> Option<R> {
-        if cfg!(stress_loom) {
-            return None;
-        }
-        for round in 0..202 {
-            if round < 200 {
-                hint::spin_loop();
-            } else {
-                wait.may_go_on().ok()?;
+        let mut rest = None;
+        let done = self.yielding.follow(|| {
+            for _ in 0..YIELDS {
+                let began = Instant::now();
                 thread::yield_now();
+                rest = (began.elapsed() > TIME_SLICE).then_some(LONG_REST);
+                let done = attempt();
+                // A thread that a rival overtakes is one too many. A scout stays, since its being
+                // awake is what spares the other side its system calls.
+                let is_spare = !is_scout && overtaken();
+                if done.is_some() || rest.is_some() || is_spare || wait.may_go_on().is_err() {
+                    return done;
+                }
             }
-            if let Some(done) = attempt() {
-                return Some(done);
-            }
+            // With nothing moving all this while, items are sparse, and one such wait is proof enough.
+            rest = (!overtaken()).then_some(2 * SHORT_REST);
+            None
+        });
+        if let Some(rest) = rest {
+            self.yielding.0.store(FAILURES + rest, Relaxed);
         }
-        None
+        done
     }
 }

@@ -196,6 +196,12 @@ impl<T> Slots<T> {
         self.between(head, tail)
     }
 
+    /// Where the next call with this need goes, as far as this thread has seen.
+    #[inline]
+    pub(super) fn position(&self, need: Need) -> u64 {
+        if need == Need::Room { &self.tail } else { &self.head }.load(Relaxed) / STEP
+    }
+
     pub(super) fn close(&self) {
         self.tail.fetch_or(CLOSED, SeqCst);
     }

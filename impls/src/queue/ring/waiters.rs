@@ -11,8 +11,11 @@
 //! the alarm is set again at once, and the next call on the other side wakes the next sleeper.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::slots::Alarm;
+use super::turn;
 use crate::sync::{Mutex, MutexGuard, Unparker, lock};
 
 pub(super) enum Sleeper {
@@ -35,65 +38,95 @@ impl Sleeper {
     }
 }
 
-/// Whoever holds one is a sleeper, or was woken.
-#[derive(Clone, Copy)]
+/// Whoever holds one is a sleeper, or was woken. The lowest is woken first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Ticket {
-    number: u64,
+    /// The arrival plus the holder's handicap.
+    rank: u64,
+    arrival: u64,
     scouts: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Waiters(Mutex<Line>);
+pub(super) struct Waiters {
+    line: Mutex<Line>,
+    /// Whether a scout was out at the last unlock. Only a hint.
+    scouting: AtomicBool,
+}
 
 #[derive(Default)]
 struct Line {
-    /// In order of ticket, so the longest waiter is woken first.
-    sleepers: VecDeque<(u64, Sleeper)>,
-    tickets: u64,
+    sleepers: VecDeque<(Ticket, Sleeper)>,
+    arrivals: u64,
     /// Threads that were woken and have neither left nor gone back to sleep.
     scouts: usize,
 }
 
 impl Line {
-    fn find(&self, number: u64) -> Result<usize, usize> {
-        self.sleepers.binary_search_by_key(&number, |(number, _)| *number)
+    fn issue(&mut self, sleeper: &Sleeper) -> Ticket {
+        self.arrivals += 1;
+        let (arrival, scouts) = (self.arrivals, sleeper.scouts());
+        Ticket { rank: arrival + if scouts { turn::handicap() } else { 0 }, arrival, scouts }
+    }
+
+    fn find(&self, ticket: Ticket) -> Result<usize, usize> {
+        self.sleepers.binary_search_by_key(&ticket, |(ticket, _)| *ticket)
+    }
+
+    fn is_scout(&self, ticket: Ticket) -> bool {
+        ticket.scouts && self.find(ticket).is_err()
     }
 
     /// Takes the holder of `ticket` out of the sleepers, or else out of the scouts.
     /// A task's waker can run any code when dropped, so the caller drops it after unlocking.
-    fn withdraw(&mut self, ticket: Ticket) -> Option<(u64, Sleeper)> {
-        let asleep = self.find(ticket.number).ok();
-        self.scouts -= usize::from(asleep.is_none() && ticket.scouts);
-        self.sleepers.remove(asleep?)
+    fn withdraw(&mut self, ticket: Ticket) -> Option<(Ticket, Sleeper)> {
+        self.scouts -= usize::from(self.is_scout(ticket));
+        self.sleepers.remove(self.find(ticket).ok()?)
     }
-}
-
-/// Restores the rule, for a caller that may be the last one on duty.
-fn hand_over<T>(mut line: MutexGuard<'_, Line>, alarm: &Alarm<'_, T>) {
-    if line.scouts > 0 || line.sleepers.is_empty() || alarm.set_if_blocked() {
-        return;
-    }
-    let Some((_, first)) = line.sleepers.pop_front() else { return };
-    if first.scouts() {
-        line.scouts += 1;
-    } else if !line.sleepers.is_empty() {
-        alarm.set();
-    }
-    drop(line);
-    first.wake();
 }
 
 impl Waiters {
-    /// Answers the alarm that the caller took down.
+    #[inline]
+    pub(super) fn seem_to_have_a_scout(&self) -> bool {
+        self.scouting.load(Relaxed)
+    }
+
+    fn unlock(&self, line: MutexGuard<'_, Line>) {
+        self.scouting.store(line.scouts > 0, Relaxed);
+    }
+
+    /// Restores the rule, for a caller that may be the last one on duty. `sets_alarm` is its one
+    /// chance to do so without waking anyone.
+    fn hand_over<T>(
+        &self,
+        mut line: MutexGuard<'_, Line>,
+        alarm: &Alarm<'_, T>,
+        sets_alarm: impl FnOnce() -> bool,
+    ) {
+        let must_wake = line.scouts == 0 && !line.sleepers.is_empty() && !sets_alarm();
+        let Some((_, first)) = line.sleepers.pop_front_if(|_| must_wake) else {
+            return self.unlock(line);
+        };
+        if first.scouts() {
+            line.scouts += 1;
+        } else if !line.sleepers.is_empty() {
+            alarm.set();
+        }
+        self.unlock(line);
+        first.wake();
+    }
+
+    /// Answers the alarm that the caller took down. It wakes someone even if a running thread has
+    /// used the chance already: setting the alarm again would bring every later call here too.
     pub(super) fn answer<T>(&self, alarm: &Alarm<'_, T>) {
-        hand_over(lock(&self.0), alarm);
+        self.hand_over(lock(&self.line), alarm, || false);
     }
 
     pub(super) fn wake_all(&self) {
-        let mut line = lock(&self.0);
+        let mut line = lock(&self.line);
         let sleepers = std::mem::take(&mut line.sleepers);
-        line.scouts += sleepers.iter().filter(|(_, sleeper)| sleeper.scouts()).count();
-        drop(line);
+        line.scouts += sleepers.iter().filter(|(ticket, _)| ticket.scouts).count();
+        self.unlock(line);
         sleepers.into_iter().for_each(|(_, sleeper)| sleeper.wake());
     }
 }
@@ -110,24 +143,27 @@ impl<'a, T> Place<'a, T> {
         Self { waiters, alarm, ticket: None }
     }
 
-    /// Joins the sleepers, or returns false because the call could go on after all.
+    pub(super) fn has_slept(&self) -> bool {
+        self.ticket.is_some()
+    }
+
+    /// Joins the sleepers, or returns false because the call could go on and nobody else is on duty.
     pub(super) fn lie_down(&mut self, sleeper: Sleeper) -> bool {
-        let mut line = lock(&self.waiters.0);
-        if !self.alarm.set_if_blocked() {
+        let mut line = lock(&self.waiters.line);
+        let is_scout = self.ticket.is_some_and(|ticket| line.is_scout(ticket));
+        if line.scouts == usize::from(is_scout) && !self.alarm.set_if_blocked() {
             return false;
         }
         let _replaced = self.ticket.and_then(|ticket| line.withdraw(ticket));
-        line.tickets += 1;
-        let Ticket { number, .. } =
-            *self.ticket.get_or_insert(Ticket { number: line.tickets, scouts: sleeper.scouts() });
-        let (Ok(index) | Err(index)) = line.find(number);
-        line.sleepers.insert(index, (number, sleeper));
-        drop(line);
+        let ticket = *self.ticket.get_or_insert_with(|| line.issue(&sleeper));
+        let (Ok(index) | Err(index)) = line.find(ticket);
+        line.sleepers.insert(index, (ticket, sleeper));
+        self.waiters.unlock(line);
         true
     }
 
     pub(super) fn is_asleep(&self) -> bool {
-        self.ticket.is_some_and(|ticket| lock(&self.waiters.0).find(ticket.number).is_ok())
+        self.ticket.is_some_and(|ticket| lock(&self.waiters.line).find(ticket).is_ok())
     }
 }
 
@@ -135,9 +171,9 @@ impl<T> Drop for Place<'_, T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(ticket) = self.ticket {
-            let mut line = lock(&self.waiters.0);
+            let mut line = lock(&self.waiters.line);
             let _unwoken = line.withdraw(ticket);
-            hand_over(line, &self.alarm);
+            self.waiters.hand_over(line, &self.alarm, || self.alarm.set_if_blocked());
         }
     }
 }
