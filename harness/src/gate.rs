@@ -8,8 +8,10 @@ use crate::stats::{Difference, Sequence, log_ratio};
 const FALSE_ALARMS: f64 = 0.01;
 /// The chance that a cell right at the threshold passes.
 const MISSES: f64 = 0.05;
-/// Fewer pairs than this settle nothing.
-const FEWEST_PAIRS: usize = 12;
+/// The part of those chances that is spent on stopping early. The last look gets the rest.
+const EARLY_SHARE: f64 = 0.2;
+/// About how many pairs the clearest regression takes.
+const FEWEST_PAIRS: usize = 13;
 
 /// The pairs of one cell so far, and what they show.
 pub(crate) struct Gate {
@@ -37,10 +39,21 @@ impl Gate {
 
     pub(crate) fn add(&mut self, new: f64, base: f64) {
         self.gains.push(self.turn * log_ratio(new, base));
-        if self.gains.is_beyond(self.threshold, -1.0, self.false_alarms) {
+        self.judge(Sequence::is_beyond, EARLY_SHARE);
+    }
+
+    /// Takes the one last look, when the budget or the runs have ended.
+    pub(crate) fn finish(&mut self) {
+        if self.verdict == Difference::Unclear {
+            self.judge(Sequence::ends_beyond, 1.0 - EARLY_SHARE);
+        }
+    }
+
+    fn judge(&mut self, is_beyond: fn(&Sequence, f64, f64, f64) -> bool, share: f64) {
+        if is_beyond(&self.gains, self.threshold, -1.0, share * self.false_alarms) {
             self.verdict = Difference::Worse;
-        } else if self.gains.is_beyond(self.threshold, 1.0, MISSES) {
-            let gained = self.gains.is_beyond(0.0, 1.0, MISSES);
+        } else if is_beyond(&self.gains, self.threshold, 1.0, share * MISSES) {
+            let gained = is_beyond(&self.gains, 0.0, 1.0, share * MISSES);
             self.verdict = if gained { Difference::Better } else { Difference::Same };
         }
     }
@@ -73,6 +86,8 @@ impl Gate {
 
 #[cfg(test)]
 mod tests {
+    use rayon::prelude::*;
+
     use super::*;
     use crate::stats::noise::Noise;
 
@@ -85,16 +100,18 @@ mod tests {
                 let (new, base) = pairs.next().unwrap();
                 gate.add(new * speed, base);
             }
+            gate.finish();
             gate.verdict == verdict
         };
-        (0..400).filter(ends_so).count() as f64 / 400.0
+        (0..400).into_par_iter().filter(ends_so).count() as f64 / 400.0
     }
 
     #[test]
     fn looking_after_every_pair_keeps_false_alarms_at_one_percent() {
         for noise in Noise::ALL {
-            // Right at the threshold is the hardest case in which there is no regression.
-            assert!(share_of(Difference::Worse, noise, 0.9, 0.1) <= 0.015, "{noise:?}");
+            // Right at the threshold is the hardest case. At a true 1%, 400 comparisons give more
+            // than 2% once in fifty.
+            assert!(share_of(Difference::Worse, noise, 0.9, 0.1) <= 0.02, "{noise:?}");
             assert!(share_of(Difference::Worse, noise, 1.0, 0.1) <= 0.0025, "{noise:?}");
         }
     }

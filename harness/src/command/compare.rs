@@ -127,7 +127,10 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
     let builds = [launcher(BUILDS[0], &flags.base)?, launcher(BUILDS[1], &flags.new)?];
     let mut recorder =
         Recorder::create(flags.campaign.out.as_deref(), Manifest::new(plan(flags, &builds)?))?;
-    let gates = measure(flags, &builds, &mut recorder)?;
+    let mut gates = measure(flags, &builds, &mut recorder)?;
+    if !interrupted() {
+        gates.iter_mut().for_each(Gate::finish);
+    }
     let summary = Summary::of(&recorder.run);
     let comparison = Comparison::new(&summary, &gates, flags.threshold);
     host.print(match (flags.campaign.json, flags.markdown) {

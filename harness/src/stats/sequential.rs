@@ -14,6 +14,8 @@ use super::Estimate;
 const BETS: [f64; 5] = [0.15, 0.3, 0.5, 0.7, 0.9];
 /// How many earlier pairs set the scale of the next.
 const MEMORY: usize = 32;
+/// With fewer pairs, their sum is too far from normal.
+const FEWEST_FOR_Z: usize = 30;
 /// No interval reaches further than this log ratio.
 const FARTHEST: f64 = 25.0;
 
@@ -37,15 +39,25 @@ impl Sequence {
         Estimate::of(self.0.iter().map(|(value, _)| *value)).map(|all| all.median)
     }
 
-    /// Whether the centre is shown, at level `alpha`, to lie on the `side` (1 or −1) of `value`.
+    /// What each pair wins for a bet on the `side` (1 or −1) of `value`. Clamped, so that one wild
+    /// run counts no more than any other.
+    fn wins(&self, value: f64, side: f64) -> impl Iterator<Item = f64> {
+        self.0.iter().map(move |(ratio, spread)| (side * (ratio - value) / spread).clamp(-1.0, 1.0))
+    }
+
+    /// Whether the centre is shown, at level `alpha`, to lie on that side of `value`.
     pub(crate) fn is_beyond(&self, value: f64, side: f64, alpha: f64) -> bool {
-        // Clamped, so that one wild run neither wins nor loses more than any other.
-        let wins = || {
-            self.0.iter().map(|(ratio, spread)| (side * (ratio - value) / spread).clamp(-1.0, 1.0))
-        };
-        let stakes =
-            BETS.iter().map(|bet| wins().map(|win| (bet * win).ln_1p()).sum::<f64>().exp());
-        stakes.sum::<f64>() / BETS.len() as f64 >= 1.0 / alpha
+        let stake =
+            |bet: f64| self.wins(value, side).map(|win| (bet * win).ln_1p()).sum::<f64>().exp();
+        BETS.map(stake).iter().sum::<f64>() / BETS.len() as f64 >= 1.0 / alpha
+    }
+
+    /// The same by an ordinary z-test. That is keener, but valid only once, at a length that the
+    /// data had no say in.
+    pub(crate) fn ends_beyond(&self, value: f64, side: f64, alpha: f64) -> bool {
+        let squares: f64 = self.wins(value, side).map(|win| win * win).sum();
+        let z = self.wins(value, side).sum::<f64>() / squares.sqrt();
+        self.len() >= FEWEST_FOR_Z && libm::erfc(z / std::f64::consts::SQRT_2) / 2.0 <= alpha
     }
 
     /// The values that are not ruled out, with 95% confidence however the length was chosen.

@@ -58,7 +58,7 @@ fn too_few_runs_give_no_verdict_and_say_how_many_would() {
     assert!(
         output.starts_with("**No verdict")
             && output.contains("| unclear |")
-            && output.contains("9 more runs")
+            && output.contains("10 more runs")
     );
 }
 

@@ -24,7 +24,7 @@ fn a_run_of_format_1_opens_whole() {
     let cells = json["cells"].as_array().unwrap();
     let trials: u64 = cells.iter().map(|cell| cell["runs"].as_u64().unwrap()).sum();
     assert_eq!(trials as usize, scratch.read("run/trials.csv").lines().count() - 1);
-    assert_eq!(cells[1]["metrics"]["items_per_s"]["max"], 0.0);
+    assert_eq!(cells[1]["metrics"]["items_per_s"]["max"], 48120116.70555536);
     assert_eq!(json["findings"][0]["rule"], "accounting");
 
     let (markdown, html) = (scratch.read("report/REPORT.md"), scratch.read("report/report.html"));

@@ -233,7 +233,9 @@ impl<T: Send> Queue<T> for Ring<T> {
     fn close(&self) {
         self.slots.close();
         for need in [Need::Room, Need::Item] {
-            self.sides[need as usize].waiters.wake_all();
+            let Side { waiters, patience } = &*self.sides[need as usize];
+            patience.give_up();
+            waiters.wake_all();
         }
     }
 

@@ -52,6 +52,11 @@ impl Habit {
 }
 
 impl Patience {
+    /// Rests both habits for good: on a closed ring there is nothing to wait for.
+    pub(super) fn give_up(&self) {
+        [&self.spinning, &self.yielding].iter().for_each(|habit| habit.0.store(u32::MAX, Relaxed));
+    }
+
     #[inline]
     pub(super) fn spin<R>(&self, mut attempt: impl FnMut() -> Option<R>) -> Option<R> {
         self.spinning.follow(|| {
