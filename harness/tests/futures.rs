@@ -68,6 +68,19 @@ fn a_woken_future_that_is_dropped_or_never_polled_holds_nobody_up() {
     }
 }
 
+#[test]
+fn a_thread_does_not_wait_behind_a_task_that_is_never_polled() {
+    let (ring, task) = (Ring::new(1), Arc::<Task>::default());
+    let mut neglected = pin!(ring.pop_async());
+    assert!(poll(&task, &mut neglected).is_pending());
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(ring.pop(), Ok(1)));
+        // Right in any order; after this wait the thread most likely sleeps.
+        assert_eq!(ring.pop_timeout(Duration::from_millis(20)), Err(PopError::TimedOut));
+        ring.push(1).unwrap();
+    });
+}
+
 /// Runs `future`, but drops it if it is still pending after `turns` turns of the scheduler.
 async fn impatiently<R>(turns: u32, future: impl Future<Output = R>) -> Option<R> {
     let (mut future, mut patience) = (

@@ -115,6 +115,7 @@ cases! {
     a_robbed_consumer_waits_again: 2, 0, [Push, TryPop, Push], [Pop];
     a_robbed_producer_waits_again: 1, 1, [Pop, TryPush, Pop], [Push];
     close_wakes_consumers: 1, 0, [Close], [Pop], [Pop];
+    a_call_after_close_meets_a_scout: 1, 0, [Close, Pop], [Pop];
     close_wakes_producers: 1, 1, [Close], [Push], [Push];
     close_races_with_a_push: 1, 0, [Close], [Push], [Pop];
     a_stopped_producer_passes_it_on: 1, 1, [Pop, Stop, Join, Pop], [Push], [PushUntilStopped];

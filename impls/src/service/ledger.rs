@@ -58,7 +58,8 @@ impl Drop for Alive {
 
 std::thread_local!(static ALIVE: Alive = {
     // Thread-locals are destroyed in reverse order of first use.
-    ThreadLocal::<()>::new().get_or_default();
+    // If that state is gone already, this first use panics and later ones work.
+    _ = std::panic::catch_unwind(|| _ = ThreadLocal::<()>::new().get_or_default());
     Alive
 });
 
@@ -163,7 +164,7 @@ impl Ledger {
     }
 
     pub(super) fn counts(&self) -> Counts {
-        let spares = self.spares().clone();
+        let spares = self.spares();
         let sum = |counter: &dyn Fn(&Page) -> &AtomicU64| {
             self.all(&spares).map(|page| counter(page).load(Acquire)).sum()
         };

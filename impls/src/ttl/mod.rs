@@ -39,7 +39,7 @@ pub const NO_KEY: i64 = -2;
 /// What [`Store::ttl`] and [`Store::pttl`] answer for a key that never expires.
 pub const NO_DEADLINE: i64 = -1;
 
-/// Many, so that growing or tidying one is a short stall, and for few keys.
+/// A power of two. Many, so that growing or tidying one is a short stall, and for few keys.
 const SHARDS: usize = if cfg!(stress_loom) { 1 } else { 128 };
 
 /// A moment, counted from the store's start. An `Instant` may not reach as far as Redis allows.
@@ -124,7 +124,7 @@ impl Store {
     /// Runs `command` on the shard of `key`, in which the key is then either live or absent.
     fn on<R>(&self, key: &[u8], command: impl FnOnce(&mut Shard) -> R) -> R {
         let shared = &*self.shared;
-        let index = shared.hasher.hash_one(key) as usize % SHARDS;
+        let index = shared.hasher.hash_one(key) as usize & (SHARDS - 1);
         let mut shard = lock(&shared.shards[index]);
         let expired = shard.remove_if_expired(key, || self.now());
         let answer = command(&mut shard);

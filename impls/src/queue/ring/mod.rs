@@ -122,7 +122,8 @@ impl<T> Ring<T> {
         is_scout: bool,
         mut attempt: impl FnMut() -> Option<R>,
     ) -> Option<R> {
-        let patience = &self.sides[need as usize].patience;
+        let patience =
+            Some(&self.sides[need as usize].patience).filter(|patience| patience.is_left())?;
         attempt().or_else(|| patience.spin(&mut attempt)).or_else(|| {
             let position = self.slots.position(need);
             patience.give_way(wait, is_scout, || self.slots.position(need) != position, attempt)

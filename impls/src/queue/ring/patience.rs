@@ -5,8 +5,8 @@
 //! when it hands the core to another program. Which holds depends on the machine and the moment, so
 //! each side of a ring keeps doing what has worked lately and rests from what has not.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use crate::queue::Wait;
@@ -26,6 +26,8 @@ const LONG_REST: u32 = 256;
 pub(super) struct Patience {
     spinning: Habit,
     yielding: Habit,
+    /// Set at close. Reading the closed bit instead would take the other side's cache line.
+    given_up: AtomicBool,
 }
 
 /// Failures in a row; above `FAILURES`, the waits that are left to rest. Threads race on it freely,
@@ -52,9 +54,13 @@ impl Habit {
 }
 
 impl Patience {
-    /// Rests both habits for good: on a closed ring there is nothing to wait for.
     pub(super) fn give_up(&self) {
-        [&self.spinning, &self.yielding].iter().for_each(|habit| habit.0.store(u32::MAX, Relaxed));
+        self.given_up.store(true, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_left(&self) -> bool {
+        !self.given_up.load(Relaxed)
     }
 
     #[inline]

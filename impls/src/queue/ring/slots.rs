@@ -258,6 +258,10 @@ impl<T> Alarm<'_, T> {
         }
     }
 
+    pub(super) fn ring_is_closed(&self) -> bool {
+        self.slots.is_closed()
+    }
+
     pub(super) fn set(&self) {
         let (cursor, flag) = self.place();
         cursor.fetch_or(flag, SeqCst);

@@ -8,7 +8,8 @@
 //! system calls.
 //!
 //! A woken task has the same duty, but its owner may not poll it for a long time. So it is no scout:
-//! the alarm is set again at once, and the next call on the other side wakes the next sleeper.
+//! the alarm is set again at once, and the next call on the other side wakes the next task. Threads
+//! never wait behind a task: the first of each kind is woken together.
 
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -56,7 +57,8 @@ pub(super) struct Waiters {
 
 #[derive(Default)]
 struct Line {
-    sleepers: VecDeque<(Ticket, Sleeper)>,
+    /// The tasks, then the threads, each in order of ticket.
+    sleepers: [VecDeque<(Ticket, Sleeper)>; 2],
     arrivals: u64,
     /// Threads that were woken and have neither left nor gone back to sleep.
     scouts: usize,
@@ -70,7 +72,8 @@ impl Line {
     }
 
     fn find(&self, ticket: Ticket) -> Result<usize, usize> {
-        self.sleepers.binary_search_by_key(&ticket, |(ticket, _)| *ticket)
+        self.sleepers[usize::from(ticket.scouts)]
+            .binary_search_by_key(&ticket, |(ticket, _)| *ticket)
     }
 
     fn is_scout(&self, ticket: Ticket) -> bool {
@@ -81,7 +84,8 @@ impl Line {
     /// A task's waker can run any code when dropped, so the caller drops it after unlocking.
     fn withdraw(&mut self, ticket: Ticket) -> Option<(Ticket, Sleeper)> {
         self.scouts -= usize::from(self.is_scout(ticket));
-        self.sleepers.remove(self.find(ticket).ok()?)
+        let index = self.find(ticket).ok()?;
+        self.sleepers[usize::from(ticket.scouts)].remove(index)
     }
 }
 
@@ -103,17 +107,17 @@ impl Waiters {
         alarm: &Alarm<'_, T>,
         sets_alarm: impl FnOnce() -> bool,
     ) {
-        let must_wake = line.scouts == 0 && !line.sleepers.is_empty() && !sets_alarm();
-        let Some((_, first)) = line.sleepers.pop_front_if(|_| must_wake) else {
+        if line.scouts > 0 || line.sleepers.iter().all(VecDeque::is_empty) || sets_alarm() {
             return self.unlock(line);
-        };
-        if first.scouts() {
+        }
+        let [task, thread] = line.sleepers.each_mut().map(VecDeque::pop_front);
+        if thread.is_some() {
             line.scouts += 1;
-        } else if !line.sleepers.is_empty() {
+        } else if !line.sleepers[0].is_empty() {
             alarm.set();
         }
         self.unlock(line);
-        first.wake();
+        [thread, task].into_iter().flatten().for_each(|(_, sleeper)| sleeper.wake());
     }
 
     /// Answers the alarm that the caller took down. It wakes someone even if a running thread has
@@ -125,9 +129,9 @@ impl Waiters {
     pub(super) fn wake_all(&self) {
         let mut line = lock(&self.line);
         let sleepers = std::mem::take(&mut line.sleepers);
-        line.scouts += sleepers.iter().filter(|(ticket, _)| ticket.scouts).count();
+        line.scouts += sleepers[1].len();
         self.unlock(line);
-        sleepers.into_iter().for_each(|(_, sleeper)| sleeper.wake());
+        sleepers.into_iter().flatten().for_each(|(_, sleeper)| sleeper.wake());
     }
 }
 
@@ -151,13 +155,15 @@ impl<'a, T> Place<'a, T> {
     pub(super) fn lie_down(&mut self, sleeper: Sleeper) -> bool {
         let mut line = lock(&self.waiters.line);
         let is_scout = self.ticket.is_some_and(|ticket| line.is_scout(ticket));
-        if line.scouts == usize::from(is_scout) && !self.alarm.set_if_blocked() {
+        // A close wakes only those who are in the line by then.
+        let is_covered = line.scouts > usize::from(is_scout) && !self.alarm.ring_is_closed();
+        if !is_covered && !self.alarm.set_if_blocked() {
             return false;
         }
         let _replaced = self.ticket.and_then(|ticket| line.withdraw(ticket));
         let ticket = *self.ticket.get_or_insert_with(|| line.issue(&sleeper));
         let (Ok(index) | Err(index)) = line.find(ticket);
-        line.sleepers.insert(index, (ticket, sleeper));
+        line.sleepers[usize::from(ticket.scouts)].insert(index, (ticket, sleeper));
         self.waiters.unlock(line);
         true
     }
