@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 
+use crate::view::table::wrap;
+
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -46,9 +48,12 @@ impl<T, E: Display> OrRefuse<T> for Result<T, E> {
 /// Tells of an error, and gives the exit status.
 pub(crate) fn conclude(result: Result<Status>) -> u8 {
     let status = result.unwrap_or_else(|error| {
-        tell(format_args!("error: {error:#}"));
+        format!("error: {error:#}").lines().for_each(|line| tell(wrap(0, line)));
         if error.is::<BadInput>() { Status::BadInput } else { Status::NoVerdict }
     });
+    if status == Status::Interrupted {
+        tell("Interrupted: what is shown is incomplete.");
+    }
     status as u8
 }
 

@@ -106,7 +106,12 @@ pub(crate) fn as_text(search: &Search, all: &[Checked<'_>]) -> String {
     }
     let found = all.iter().flat_map(|checked| &checked.findings).count();
     let found = if found == 0 { "No violation found".to_owned() } else { plural(found, "finding") };
-    blocks.push(format!("{found} in {}, with seed {}.", plural(all.len(), "queue"), search.seed));
+    let so_far = if crate::exit::interrupted() { " before the interruption" } else { "" };
+    blocks.push(format!(
+        "{found} in {}{so_far}, with seed {}.",
+        plural(all.len(), "queue"),
+        search.seed
+    ));
     blocks.join("\n\n")
 }
 

@@ -65,7 +65,11 @@ impl Campaign {
             None => (expand(&self.settings)?, None),
         };
         let plan = Plan::new(groups, seed_or_random(self.seed.or(seed)))?;
-        Ok(self.shard.iter().cloned().fold(plan, Plan::into_shard))
+        let plan = self.shard.iter().cloned().fold(plan, Plan::into_shard);
+        if plan.groups.is_empty() {
+            tell("warning: this shard is empty, since the plan has fewer cases than shards");
+        }
+        Ok(plan)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde_json::json;
 use stress_impls::adapter::Rule;
 use stress_impls::service::Policy;
 use stress_scenarios::work::{Arrivals, Work};
@@ -17,6 +18,7 @@ use crate::host::Host;
 use crate::plan::{POLICIES, seed_or_random};
 use crate::size::{Lab, Target, Unmet, answer, search};
 use crate::store::make_folder;
+use crate::view::json::document;
 
 const MICROSECOND: Duration = Duration::from_micros(1);
 
@@ -103,7 +105,12 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
     let folder = make_folder(flags.out.as_deref())?;
     let mut lab = Lab::new(&host.launcher, queues, folder, seed_or_random(flags.seed));
     let answer = match search(&flags.workload(), &target, &mut lab) {
-        _ if interrupted() => return Ok(Status::Interrupted),
+        _ if interrupted() => {
+            let out = lab.folder.to_string_lossy();
+            let told = format!("No answer yet. What was measured is in {out}");
+            host.print(if flags.json { document(json!({ "out": out })) } else { told })?;
+            return Ok(Status::Interrupted);
+        }
         Ok(choice) => Ok(choice),
         Err(error) => Err(error.downcast::<Unmet>()?),
     };

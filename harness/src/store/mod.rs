@@ -168,10 +168,7 @@ impl Recorder {
             false => File::options().append(true).create_new(true).open(folder.join(TRIALS)),
         };
         if claimed.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
-            refuse!(
-                "--out: {} holds a run already; name a new folder, or use --resume",
-                folder.display()
-            );
+            refuse!("--out: {} holds a run already; name a new folder", folder.display());
         }
         let begun = claimed.map_err(anyhow::Error::from).and_then(|mut trials| {
             trials.lock()?;

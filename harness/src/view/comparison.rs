@@ -53,9 +53,12 @@ impl<'a> Judged<'a> {
                     (
                         Status::NoVerdict,
                         "unclear",
-                        Some(format!(
-                            "about {more} of each build would tell, or {time} more --budget"
-                        )),
+                        Some(match gate.pairs() < contest.group.runs {
+                            true => format!(
+                                "about {more} of each build might tell, or {time} more --budget"
+                            ),
+                            false => format!("about {more} of each build might tell; raise --runs"),
+                        }),
                     )
                 }
             };

@@ -80,7 +80,10 @@ fn printable(text: &str) -> String {
 pub(crate) fn wrap(indent: usize, text: &str) -> String {
     let (first, later) = (" ".repeat(indent), " ".repeat(indent + 2));
     let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&later);
-    textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    textwrap::fill(
+        &printable(text),
+        options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }
 
 /// A shell command wrapped with backslashes, so that it can still be pasted.

@@ -181,7 +181,9 @@ impl<'a> Section<'a> {
             }
         }
         if lines.is_empty() && self.0.iter().any(|contest| !contest.comparisons.is_empty()) {
-            lines.push(format!("{name}: no real difference between neighbours in the ranking"));
+            lines.push(format!(
+                "{name}: these runs show no difference between neighbours in the ranking"
+            ));
         }
         lines
     }

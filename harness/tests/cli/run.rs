@@ -68,7 +68,8 @@ fn saturated_scenarios_take_jobs_frames_and_policies() {
     let sweeps =
         "--work none,spin:exp:2us,sleep:lognormal:50us --payload 300 --policy block,reject,close";
     let json = Scratch::new().stress(&format!("run {flags} {sweeps} --json")).expect(0).json();
-    assert_eq!(each(&json["cells"], "verdict"), ["pass"; 4 * 3 * 3]);
+    let (usual, closing) = (["pass"; 4], ["pass", "pass", "skipped", "pass"]);
+    assert_eq!(each(&json["cells"], "verdict"), [usual, usual, closing].concat().repeat(3));
 }
 
 #[test]

@@ -72,7 +72,8 @@ impl Ran {
     /// Asserts exit status 2 and an error that holds all these words.
     #[track_caller]
     pub fn refused(self, words: &[&str]) {
-        let stderr = self.expect(2).stderr;
+        // Errors are wrapped at any space.
+        let stderr = self.expect(2).stderr.replace("\n  ", " ");
         words.iter().for_each(|word| assert!(stderr.contains(word), "no {word:?} in {stderr}"));
     }
 }

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use stress_impls::adapter::Rule;
-use stress_impls::service::{Config, Outcome, Rejection, Service};
+use stress_impls::service::{Config, Outcome, Policy, Rejection, Service};
 
 use super::{Scenario, Trial, skip_if_it_would_flood};
 use crate::parcel::Cargo;
@@ -72,7 +72,10 @@ pub const FAIRNESS: Scenario = Scenario {
 pub const SERVICE: Scenario = Scenario {
     name: "service",
     about: "the worker service on the queue, saturated through submit",
-    skip: skip_if_it_would_flood,
+    skip: |subject, setup| match setup.policy {
+        Policy::Close => Some("under the policy close, saturation would end the input at once"),
+        _ => skip_if_it_would_flood(subject, setup),
+    },
     run: |trial| match trial.setup.payload {
         None => record(&through_service(trial, &*trial.subject.words)),
         Some(_) => record(&through_service(trial, &*trial.subject.parcels)),

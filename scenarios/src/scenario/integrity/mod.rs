@@ -82,8 +82,9 @@ fn run<T: Cargo>(trial: Trial<'_>, port: &(impl Port<T> + ?Sized)) -> Record {
 pub(crate) fn unbalanced(submitted: u64, counts: &Counts) -> String {
     let Counts { accepted, processed, cancelled, failed, dropped, .. } = counts;
     format!(
-        "{submitted} submits succeeded, but the service counts {accepted} accepted: {processed} \
-         processed, {cancelled} cancelled, {failed} failed and {dropped} dropped"
+        "{submitted} submits succeeded and the service counts {accepted} accepted, of which {} have \
+         an outcome: {processed} processed, {cancelled} cancelled, {failed} failed and {dropped} dropped",
+        counts.settled()
     )
 }
 
