@@ -25,12 +25,13 @@ type Part = (&'static str, i32, &'static str, fn() -> Vec<Evidence>);
 
 const HARNESS: &str = "The harness itself";
 const PARTS: &[Part] = &[
+    // First, since it reports this process's peak memory.
+    ("history", 5, HARNESS, history::measure),
     ("contract", -1, "Who keeps the contract", checker::contract),
     ("speed", 1, "The ring against its targets", speed::measure),
     ("futures", 2, "The ring against its targets", futures::measure),
     ("lifecycle", 3, "Task groups and expiry beside their controls", lifecycle::measure),
     ("checker", 4, HARNESS, checker::measure),
-    ("history", 5, HARNESS, history::measure),
     ("gate", 6, HARNESS, gate::measure),
     ("theory", 7, HARNESS, theory::measure),
     ("adapters", 8, HARNESS, adapters::measure),

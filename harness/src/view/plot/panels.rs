@@ -102,7 +102,12 @@ fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel>
         .filter(|rate| setting == "rate" && *rate < 4.0 * series[series.len() - 1].0);
     let limits = bounds.ok().map(|(at, name)| Limit::Y(at, name)).into_iter();
     let limits = limits.chain(capacity.map(|rate| Limit::X(rate, "capacity W/T".into()))).collect();
-    let x = Quantity { label: setting.to_owned(), scale: Scale::Of(Unit::Count) };
+    let unit = match setting {
+        "rate" => " (arrivals/s)",
+        "payload" => " (bytes)",
+        _ => "",
+    };
+    let x = Quantity { label: format!("{setting}{unit}"), scale: Scale::Of(Unit::Count) };
     let title = in_common(&first.name(), &series[series.len() - 1].1.name());
     (!lines.is_empty()).then(|| Panel {
         title,

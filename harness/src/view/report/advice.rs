@@ -56,7 +56,8 @@ pub(super) fn blocks(cases: &[Case<'_>]) -> Vec<Block> {
     if picks.rows.is_empty() {
         return Vec::new();
     }
-    let about = "Several names mean that these runs cannot tell them apart. A ratio is the median of paired \
+    let about = "These picks weigh only what was measured here; stress check says who keeps the contract. \
+                 Several names mean that these runs cannot tell them apart. A ratio is the median of paired \
                  rounds, each the geometric mean over the cases, with its 95% interval.";
     let mut blocks = vec![
         Block::Heading("Which queue to pick".into()),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 use stress_scenarios::record::{Better, Metric, Unit};
+use stress_scenarios::subject::Role;
 
 use super::document::{Block, Plot};
 use super::{Case, grouped};
@@ -31,7 +32,7 @@ pub(super) fn file_names(chapters: &[Vec<Case<'_>>]) -> Vec<String> {
             .into_iter()
             .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
         let name =
-            words.filter(|word| !word.is_empty()).map(str::to_lowercase).unique().take(5).join("-");
+            words.filter(|word| word.len() > 3).map(str::to_lowercase).unique().take(3).join("-");
         let name: String = name.chars().take(60).collect();
         names.push(if names.contains(&name) { format!("{name}_{}", names.len()) } else { name });
     }
@@ -141,8 +142,10 @@ fn overview(cases: &[Case<'_>], metric: &Metric, is_first: bool) -> [Block; 2] {
 
 /// The best queue against the next best.
 fn leader(contest: &Contest<'_>) -> Option<String> {
-    let usable =
-        contest.ranking().into_iter().filter(|cell| contest.cells[*cell].contender.is_a_choice());
+    let usable = contest
+        .ranking()
+        .into_iter()
+        .filter(|cell| contest.cells[*cell].contender.role != Role::Yardstick);
     let (first, second) = { usable }.next_tuple()?;
     let found = contest.comparison(first, second)?;
     let [first, second] = [first, second].map(|cell| &contest.cells[cell].contender.label);

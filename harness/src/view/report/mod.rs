@@ -70,18 +70,12 @@ pub(crate) fn write(
         itertools::izip!(summaries, &machines, &times).flat_map(|(summary, machine, times)| {
             summary.groups.iter().map(move |contest| Case { contest, machine, times })
         });
-    // The same conditions on different machines come to stand side by side.
-    let cases = grouped(cases, |case| Case { machine: "", ..*case }.name()).concat();
-    let order = summaries
-        .iter()
-        .flat_map(|summary| &summary.groups)
-        .map(chapter::subject_of)
-        .unique()
-        .collect_vec();
-    let mut chapters = grouped(cases.iter().copied(), |case| chapter::subject_of(case.contest));
-    chapters.sort_by_key(|cases| {
-        order.iter().position(|subject| *subject == chapter::subject_of(cases[0].contest))
-    });
+    // Within a chapter, the same conditions on different machines come to stand side by side.
+    let side_by_side =
+        |cases| grouped(cases, |case: &Case<'_>| Case { machine: "", ..*case }.name()).concat();
+    let chapters = grouped(cases, |case| chapter::subject_of(case.contest));
+    let chapters = chapters.into_iter().map(side_by_side).collect_vec();
+    let cases = chapters.concat();
     let files = chapter::file_names(&chapters);
     let chapters: Vec<_> =
         chapters.par_iter().zip(files).map(|(cases, file)| chapter::blocks(cases, &file)).collect();
