@@ -11,7 +11,7 @@ use stress_scenarios::saturation::round_trips;
 use stress_scenarios::seeded;
 use stress_scenarios::subject::{blocking_pop, blocking_push};
 
-use super::Evidence;
+use super::{Evidence, median};
 
 const ITEMS: u64 = 100_000;
 const PAIRS: usize = 101;
@@ -109,8 +109,7 @@ impl Pairs {
     }
 
     fn median(&self, figure: impl Fn(f64, f64) -> f64) -> f64 {
-        let mut figures = Vec::from_iter(self.0.iter().map(|&[ours, bare]| figure(ours, bare)));
-        *figures.select_nth_unstable_by(PAIRS / 2, f64::total_cmp).1
+        median(self.0.iter().map(|&[ours, bare]| figure(ours, bare)))
     }
 
     fn row(&self, name: &str, comparison: String, target: &str) -> [String; 5] {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use rand::Rng;
 use stress_impls::adapter::{PopError, Refusal};
 use stress_scenarios::history::{Event, Operation, check};
-use stress_scenarios::seeded;
+use stress_scenarios::{os, seeded};
 
 use super::Evidence;
 
@@ -62,7 +62,5 @@ fn simulate(length: usize) -> Vec<Operation> {
 }
 
 fn peak_megabytes() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-    kibibytes.unwrap().parse::<u64>().unwrap() * 1024 / 1_000_000
+    os::peak_memory_of(std::process::id()).unwrap() / 1_000_000
 }
