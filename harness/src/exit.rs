@@ -1,12 +1,12 @@
-//! How the program ends, and how it writes on the way.
+//! How the program ends.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 
+use crate::console::tell;
 use crate::view::table::wrap;
 
 /// The exit status.
@@ -55,11 +55,6 @@ pub(crate) fn conclude(result: Result<Status>) -> u8 {
         tell("Interrupted: what is shown is incomplete.");
     }
     status as u8
-}
-
-/// Writes progress or a warning to standard error.
-pub(crate) fn tell(text: impl Display) {
-    _ = writeln!(io::stderr(), "{text}");
 }
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);

@@ -1,5 +1,7 @@
 //! What a run's trials add up to. Every table, plot and report is drawn from this.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use stress_scenarios::record::{Better, Metric};
@@ -47,7 +49,7 @@ pub(crate) enum Verdict {
     Unknown(String),
 }
 
-/// The cell `of` against the cell `against`, by the scenario's first metric.
+/// The cell `of` against the cell `against`.
 #[derive(Clone, Copy)]
 pub(crate) struct Comparison {
     pub(crate) of: usize,
@@ -63,6 +65,8 @@ pub(crate) struct Finding<'a> {
     pub(crate) cell: &'a Cell<'a>,
     pub(crate) first: &'a Row,
     pub(crate) times: usize,
+    /// The file that replays the `first` trial.
+    pub(crate) replay: Option<PathBuf>,
 }
 
 impl<'a> Summary<'a> {
@@ -99,7 +103,7 @@ impl<'a> Summary<'a> {
         let by_cell = self.cells().flat_map(|(contest, cell)| {
             cell.failures().unique_by(|row| &row.rule).map(move |first| {
                 let times = cell.failures().filter(|row| row.rule == first.rule).count();
-                Finding { contest, cell, first, times }
+                Finding { contest, cell, first, times, replay: self.run.replay_file(first) }
             })
         });
         by_cell.collect()
@@ -125,24 +129,30 @@ impl<'a> Contest<'a> {
 
     /// The cells that passed, best first by the first metric.
     pub(crate) fn ranking(&self) -> Vec<usize> {
-        let sign = if self.scenario.metrics[0].better == Better::Higher { -1.0 } else { 1.0 };
-        let medians =
+        let better = self.scenario.metrics[0].better;
+        let passed =
             self.cells.iter().enumerate().filter(|(_, cell)| cell.verdict == Verdict::Pass);
-        let medians =
-            medians.filter_map(|(index, cell)| Some((index, sign * cell.estimates[0]?.median)));
-        medians.sorted_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index).collect()
+        let medians = passed.filter_map(|(index, cell)| Some((index, cell.estimates[0]?.median)));
+        medians.sorted_by(|a, b| better.best_first(a.1, b.1)).map(|(index, _)| index).collect()
     }
 
-    /// The cell `of` against the cell `against`, whichever way round it was computed.
+    /// The cell `of` against the cell `against`, by the first metric.
     pub(crate) fn comparison(&self, of: usize, against: usize) -> Option<Comparison> {
+        Comparison::among(&self.comparisons, of, against)
+    }
+}
+
+impl Comparison {
+    /// The cell `of` against the cell `against`, whichever way round `all` has it.
+    pub(crate) fn among(all: &[Self], of: usize, against: usize) -> Option<Self> {
         let pair = (of.max(against), of.min(against));
-        let found = *self.comparisons.iter().find(|found| (found.of, found.against) == pair)?;
+        let found = *all.iter().find(|found| (found.of, found.against) == pair)?;
         let difference = match found.difference {
             Difference::Better => Difference::Worse,
             Difference::Worse => Difference::Better,
             symmetric => symmetric,
         };
-        let turned = Comparison { of, against, ratio: found.ratio.inverse(), difference, ..found };
+        let turned = Self { of, against, ratio: found.ratio.inverse(), difference, ..found };
         Some(if found.of == of { found } else { turned })
     }
 }
@@ -175,10 +185,7 @@ impl<'a> Cell<'a> {
     }
 
     fn failures(&self) -> impl Iterator<Item = &'a Row> {
-        self.rows
-            .iter()
-            .copied()
-            .filter(|row| matches!(row.ending, Ending::Fail | Ending::Hang | Ending::Crash))
+        self.rows.iter().copied().filter(|row| row.ending.is_failure())
     }
 
     pub(crate) fn count(&self, ending: Ending) -> usize {
@@ -213,7 +220,7 @@ impl<'a> Cell<'a> {
 }
 
 /// Each later cell against each earlier one. A queue that is wrong is not ranked.
-fn compare(cells: &[Cell<'_>], metric: &Metric) -> Vec<Comparison> {
+pub(crate) fn compare(cells: &[Cell<'_>], metric: &Metric) -> Vec<Comparison> {
     let ranked =
         |index: &usize| metric.better != Better::Neither && cells[*index].verdict == Verdict::Pass;
     let pairs = (0..cells.len()).filter(ranked).tuple_combinations();

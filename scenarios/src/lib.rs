@@ -5,11 +5,12 @@
 
 #![forbid(unsafe_code)]
 
+mod accounting;
 pub mod check;
 pub mod history;
 pub mod os;
 mod parcel;
-pub mod parts;
+mod parts;
 pub mod record;
 pub mod saturation;
 pub mod scenario;
@@ -20,6 +21,7 @@ pub mod times;
 pub mod work;
 
 pub use parcel::Parcel;
+pub use parts::Parts;
 pub use record::Record;
 pub use scenario::{SCENARIOS, Scenario, Trial};
 pub use setup::Setup;

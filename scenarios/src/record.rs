@@ -1,6 +1,7 @@
 //! What a trial hands back.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
@@ -39,6 +40,13 @@ pub enum Better {
     Lower,
     /// It describes the trial and does not rank queues.
     Neither,
+}
+
+impl Better {
+    /// Orders two values so that the better comes first.
+    pub fn best_first(self, a: f64, b: f64) -> Ordering {
+        if self == Self::Higher { b.total_cmp(&a) } else { a.total_cmp(&b) }
+    }
 }
 
 /// One figure that a scenario measures. Tables, JSON and plots need to know nothing else about it.

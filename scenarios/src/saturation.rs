@@ -40,7 +40,7 @@ enum Phase {
 
 /// Tells the threads which phase the trial is in.
 #[derive(Default)]
-pub struct Clock(CachePadded<AtomicU8>);
+pub(crate) struct Clock(CachePadded<AtomicU8>);
 
 impl Clock {
     #[inline(always)]
@@ -125,7 +125,7 @@ pub struct Transfer {
 /// Moves numbers with `step` through warm-up and window, or until it returns `None`.
 /// The second value says whether it lasted to the end.
 #[inline(always)]
-pub fn tally(clock: &Clock, mut step: impl FnMut(u64) -> Option<u64>) -> (Tally, bool) {
+fn tally(clock: &Clock, mut step: impl FnMut(u64) -> Option<u64>) -> (Tally, bool) {
     let (mut total, mut in_window) = (Checksum::default(), 0);
     for phase in [Phase::WarmUp, Phase::Window] {
         let before = total.count;
@@ -188,7 +188,7 @@ fn consume<A: Adapter<T>, T: Cargo>(
 }
 
 /// Saturates the bare queue through the adapter's own blocking calls.
-pub fn saturate<A: Adapter<T>, T: Cargo>(
+pub(crate) fn saturate<A: Adapter<T>, T: Cargo>(
     adapter: &A,
     setup: &Setup,
     seed: u64,

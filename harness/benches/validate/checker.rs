@@ -1,6 +1,5 @@
 //! What `stress check` finds, and what it does not make up.
 
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -10,24 +9,10 @@ use serde_json::Value;
 use stress_scenarios::os::{self, Activity};
 use sysinfo::{Pid, ProcessesToUpdate, Signal, System};
 
-use super::{Evidence, outcome, stress};
+use super::{Evidence, list, outcome, stress, text};
 
 const SEEDS: usize = 10;
 const MAIN_QUEUES: [&str; 4] = ["mutex", "herd", "ring", "crossbeam"];
-
-/// A crate, its faulty version, the rule that this breaks, the fault, and the version that fixes it.
-#[rustfmt::skip]
-const PUBLISHED: &[(&str, &str, &str, &str, Option<&str>)] = &[
-    ("crossfire", "3.1.19", "close-drains", "disconnected with an item inside", Some("3.1.20")),
-    ("tokio", "1.52.2", "length", "len exceeds the capacity", Some("1.52.3")),
-    ("loole", "0.3.0", "waiter-memory", "an expired receive stays behind", Some("0.3.1")),
-    ("flume", "0.11.1", "no-crash", "Duration::MAX panics", Some("0.12.0")),
-    ("multiqueue2", "0.1.7", "wake-up", "consumers on quotas hang", None),
-    ("thingbuf", "0.1.6", "no-crash", "timed sends corrupt the heap", None),
-    ("kanal", "0.1.1", "idle-cpu", "a timed receive burns a core", None),
-    ("kanal", "0.1.1", "drop-once", "a timed-out send never drops its item", None),
-    ("crossfire", "3.1.22", "deadline", "Duration::MAX gives up at once", None),
-];
 
 pub fn measure() -> Vec<Evidence> {
     let mut tables = Vec::from(planted_faults());
@@ -35,25 +20,13 @@ pub fn measure() -> Vec<Evidence> {
     tables
 }
 
-pub fn contract() -> Vec<Evidence> {
-    vec![contract_matrix(), published_faults()]
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
-}
-
 /// After how many seconds a check found `rule` broken.
-fn found_after(check: &Value, rule: &str) -> Option<f64> {
+pub fn found_after(check: &Value, rule: &str) -> Option<f64> {
     list(&check["findings"]).iter().find(|finding| finding["rule"] == rule)?["found_after_s"]
         .as_f64()
 }
 
-fn seconds(time: f64) -> String {
+pub fn seconds(time: f64) -> String {
     if time.is_finite() { format!("{time:.3} s") } else { "not found".into() }
 }
 
@@ -87,31 +60,6 @@ fn planted_faults() -> [Evidence; 2] {
     all.row(["within 5 s on every seed", &of_all(always), "all"]);
     all.row(["within 0.1 s at the median", &of_all(quick), "half"]);
     [all, each]
-}
-
-fn check_crate(name: &str, version: &str, flags: &str) -> (i32, Value) {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/check-crate.sh");
-    let flags = format!("{name} {version} --budget 20s --seed 1 --shrink 0s --json {flags}");
-    outcome(Command::new(script).args(flags.split(' ')))
-}
-
-fn published_faults() -> Evidence {
-    let mut table = Evidence::new(
-        "Faults in released crates",
-        "scripts/check-crate.sh looks for every rule in the faulty version, with a budget of 20 s. \
-         The fixed version gets the same budget for that one rule.",
-        &["crate", "fault", "rule", "found after (target: 20 s)", "fixed version (target: pass)"],
-    );
-    for &(name, version, rule, fault, fixed) in PUBLISHED {
-        let (_, faulty) = check_crate(name, version, &format!("--fail-fast={rule}"));
-        let found = seconds(found_after(&faulty, rule).unwrap_or(f64::INFINITY));
-        let fixed = fixed.map_or("there is none".into(), |fixed| {
-            let (_, json) = check_crate(name, fixed, &format!("--rule {rule}"));
-            format!("{fixed}: {}", text(&json["checks"][0]["rules"][0]["verdict"]))
-        });
-        table.row([&format!("{name} {version}"), fault, rule, &found, &fixed]);
-    }
-    table
 }
 
 /// What is done to a check while it runs.
@@ -234,22 +182,5 @@ fn episode_rate() -> Evidence {
     let sum = |key| short.clone().map(|recipe| recipe[key].as_f64().unwrap()).sum::<f64>();
     let (count, rate) = (sum("episodes").to_string(), sum("episodes") / sum("seconds"));
     table.row(["all short ones", &count, &format!("{rate:.0}"), "20000"]);
-    table
-}
-
-fn contract_matrix() -> Evidence {
-    let (_, json) = outcome(&mut stress("check --impl all --seed 1 --budget 3s --shrink 0s"));
-    let checks = list(&json["checks"]);
-    let header = ["rule"].into_iter().chain(checks.iter().map(|check| text(&check["impl"])));
-    let mut table = Evidence::new(
-        "The contract, queue by queue",
-        "stress check --impl all --budget 3s. Pass means that no violation was found, exempt that \
-         the queue does not claim the rule, and skipped that it has no such call.",
-        &header.collect_vec(),
-    );
-    for (at, rule) in list(&checks[0]["rules"]).iter().enumerate() {
-        let verdicts = checks.iter().map(|check| text(&check["rules"][at]["verdict"]));
-        table.row([text(&rule["rule"])].into_iter().chain(verdicts));
-    }
     table
 }

@@ -9,7 +9,7 @@ use stress_impls::adapter::{PopError, Refusal};
 use stress_scenarios::history::{Event, Operation, check};
 use stress_scenarios::{os, seeded};
 
-use super::Evidence;
+use super::{Evidence, median};
 
 const THREADS: usize = 8;
 const CAPACITY: usize = 64;
@@ -27,14 +27,13 @@ pub fn measure() -> Vec<Evidence> {
     std::fs::write("/proc/self/clear_refs", "5").unwrap();
     for length in [40, 10_000, LONGEST] {
         let history = simulate(length);
-        let mut speeds = [(); 5].map(|()| {
+        let speeds = [(); 5].map(|()| {
             let began = Instant::now();
             (0..LONGEST / length)
                 .for_each(|_| assert_eq!(check(black_box(&history), CAPACITY), []));
             LONGEST as f64 / 1e6 / began.elapsed().as_secs_f64()
         });
-        speeds.sort_by(f64::total_cmp);
-        let (speed, peak) = (format!("{:.1}", speeds[2]), peak_megabytes().to_string());
+        let (speed, peak) = (format!("{:.1}", median(speeds)), peak_megabytes().to_string());
         table.row([&length.to_string(), &speed, "at least 5", &peak, "under 1000"]);
     }
     vec![table]

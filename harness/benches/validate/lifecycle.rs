@@ -22,7 +22,3 @@ fn shuffled<T>(rng: &mut impl Rng, a: impl FnOnce() -> T, b: impl FnOnce() -> T)
         (a(), second)
     }
 }
-
-fn met(target_is_met: bool) -> String {
-    if target_is_met { "yes" } else { "no" }.into()
-}

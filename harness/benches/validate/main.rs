@@ -5,9 +5,12 @@
 
 mod adapters;
 mod checker;
+mod contract;
+mod evidence;
 mod futures;
 mod gate;
 mod history;
+mod library;
 mod lifecycle;
 mod scale;
 mod speed;
@@ -17,17 +20,19 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use serde_json::{Value, json};
-use stress_harness::Estimate;
+
+use self::evidence::{Evidence, Target, median};
 
 /// A part's name, its place and heading in the report, and what measures it.
 /// Places below zero come before the reference run.
 type Part = (&'static str, i32, &'static str, fn() -> Vec<Evidence>);
 
 const HARNESS: &str = "The harness itself";
+const COSTS: &str = "What the commands and the library cost";
 const PARTS: &[Part] = &[
     // First, since it reports this process's peak memory.
     ("history", 5, HARNESS, history::measure),
-    ("contract", -1, "Who keeps the contract", checker::contract),
+    ("contract", -1, "Who keeps the contract", contract::measure),
     ("speed", 1, "The ring against its targets", speed::measure),
     ("futures", 2, "The ring against its targets", futures::measure),
     ("lifecycle", 3, "Task groups and expiry beside their controls", lifecycle::measure),
@@ -35,67 +40,23 @@ const PARTS: &[Part] = &[
     ("gate", 6, HARNESS, gate::measure),
     ("theory", 7, HARNESS, theory::measure),
     ("adapters", 8, HARNESS, adapters::measure),
-    ("scale", 9, HARNESS, scale::measure),
+    ("scale", 9, COSTS, scale::measure),
+    ("library", 10, COSTS, library::measure),
 ];
-
-#[derive(Clone, Copy, strum::Display)]
-enum Target {
-    #[strum(to_string = "at least {0}")]
-    AtLeast(f64),
-    #[strum(to_string = "at most {0}")]
-    AtMost(f64),
-}
-
-impl Target {
-    /// The median of `rounds` with its interval, and how that stands to the target.
-    fn judge(self, rounds: &[f64]) -> String {
-        let estimate = Estimate::of(rounds.iter().copied()).unwrap();
-        let (low, high) = estimate.interval().expect("there are six rounds");
-        let verdict = match [low, high].map(|end| match self {
-            Self::AtLeast(target) => end >= target,
-            Self::AtMost(target) => end <= target,
-        }) {
-            [true, true] => "met",
-            [false, false] => "MISSED",
-            _ => "unclear",
-        };
-        let digits = if estimate.median < 0.5 { 3 } else { 2 };
-        format!("{:.digits$} ({low:.digits$}–{high:.digits$}) {verdict}", estimate.median)
-    }
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    Estimate::of(values).unwrap().median
-}
-
-/// One table of measurements.
-#[derive(serde::Serialize)]
-struct Evidence {
-    title: String,
-    /// What was done, in a sentence or two. It holds no result.
-    method: String,
-    header: Vec<String>,
-    rows: Vec<Vec<String>>,
-}
-
-impl Evidence {
-    fn new(title: &str, method: &str, header: &[&str]) -> Self {
-        let header = header.iter().map(|title| title.to_string()).collect();
-        Self { title: title.into(), method: method.into(), header, rows: Vec::new() }
-    }
-
-    fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {
-        let row: Vec<_> = cells.into_iter().map(|cell| cell.to_string()).collect();
-        eprintln!("{}: {}", self.title, row.join(" | "));
-        self.rows.push(row);
-    }
-}
 
 /// The `stress` command with these arguments, which are split at spaces, and `--json`.
 fn stress(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_stress"));
     command.args(arguments.split_whitespace()).arg("--json");
     command
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
 }
 
 /// Runs `command` in a folder that is then thrown away, and returns its exit status and JSON.

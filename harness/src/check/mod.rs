@@ -8,6 +8,6 @@ mod shrink;
 pub(crate) mod view;
 
 pub(crate) use chase::{Catch, Chaser, End};
-pub(crate) use finding::{Finding, Replay};
+pub(crate) use finding::Finding;
 pub(crate) use search::{Checked, Search, Verdict};
 pub(crate) use shrink::shrink;

@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use stress_scenarios::check::Hunt;
 
-use super::{Chaser, End, Replay};
+use super::{Chaser, End};
+use crate::store::Replay;
 
 /// How long a candidate is tried at first. That doubles whenever none shows the fault.
 const FIRST_TRY: Duration = Duration::from_millis(2);
@@ -21,7 +23,8 @@ pub(crate) fn shrink(chaser: Chaser<'_>, replay: &mut Replay, limit: Duration) -
     };
     while began.elapsed() < limit {
         let candidates = replay.workload.smaller(chaser.subject).into_iter();
-        let hunt = replay.hunt(candidates.skip(tried).take(at_once), time);
+        let hunt =
+            Hunt::repeating(candidates.skip(tried).take(at_once), time, replay.rule, replay.seed);
         if hunt.legs.is_empty() {
             if tried == 0 || time.is_zero() || time >= LONGEST_TRY {
                 break;

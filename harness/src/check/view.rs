@@ -6,7 +6,7 @@ use stress_impls::adapter::Rule;
 use stress_scenarios::record::Unit;
 
 use super::{Checked, Finding, Search, Verdict};
-use crate::view::conditions::command;
+use crate::view::conditions::replay;
 use crate::view::json::merged;
 use crate::view::table::{Table, wrap, wrap_command};
 use crate::view::units::{figure, plural};
@@ -39,12 +39,6 @@ impl Verdict<'_> {
 }
 
 impl Finding {
-    fn replay_command(&self) -> Option<String> {
-        let file = self.file.as_ref()?.to_string_lossy();
-        let dashes = file.starts_with('-').then_some("--");
-        Some(command(["stress", "replay"].into_iter().chain(dashes).chain([&*file])))
-    }
-
     pub(crate) fn to_text(&self, label: &str) -> String {
         let (rule, episodes) = (self.replay.rule, plural(self.episodes as usize, "episode"));
         let who = if self.emulated { "the harness's emulation around " } else { "" };
@@ -56,7 +50,7 @@ impl Finding {
             _ => wrap(4, line),
         });
         let workload = wrap(2, &format!("workload: {}", self.replay.workload));
-        let again = self.replay_command().map(|again| wrap_command(2, &again));
+        let again = self.file.as_deref().map(|file| wrap_command(2, &replay(file)));
         lines.into_iter().chain(seen).chain([workload]).chain(again).join("\n")
     }
 

@@ -1,11 +1,12 @@
 //! The command line.
 
+pub(crate) mod campaign;
 pub(crate) mod values;
 
 use std::ffi::OsString;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::command::*;
 use crate::exit::Status;
@@ -22,6 +23,8 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   stress run --producers 16 --workers 1 --capacity 4
+  stress size --rate 2000 --work sleep:exp:2ms --p99 20ms --grace 5s
+  stress check --impl ring
   stress list
 
 Exit status: 0 all is well; 1 a violation, a regression, or no configuration meets the target; \
@@ -51,11 +54,22 @@ enum Command {
     },
 }
 
+fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Cli, clap::Error> {
+    // So that `--workers -3` is told what the flag takes, and not that there is no flag `-3`.
+    let may_be_negative = |flag: Arg| {
+        let takes = flag.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str());
+        let is_quantity = ["N", "I/N", "LIST", "TIME", "SHARE", "PERCENT"].contains(&takes);
+        flag.allow_hyphen_values(is_quantity)
+    };
+    let command = Cli::command().mut_subcommands(|command| command.mut_args(may_be_negative));
+    Cli::from_arg_matches(&command.try_get_matches_from(arguments)?)
+}
+
 pub(crate) fn run(
     arguments: impl Iterator<Item = OsString>,
     host: &mut Host<'_>,
 ) -> Result<Status> {
-    let cli = match Cli::try_parse_from(arguments) {
+    let cli = match parse(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             _ = error.print();

@@ -9,6 +9,9 @@ use stress_scenarios::{SCENARIOS, Scenario};
 
 pub(crate) const MOST_THREADS: usize = 4096;
 pub(crate) const LARGEST_CAPACITY: usize = 1 << 26;
+pub(crate) const LARGEST_PAYLOAD: usize = 1 << 26;
+pub(crate) const MICROSECOND: Duration = Duration::from_micros(1);
+pub(crate) const MILLISECOND: Duration = Duration::from_millis(1);
 pub(crate) const HOUR: Duration = Duration::from_secs(3600);
 
 /// A parser that clap accepts.
@@ -62,6 +65,10 @@ pub(crate) fn time(least: Duration, most: Duration) -> impl Parse<Duration> {
             format!("it takes a time with its unit, such as 250ms, from {least} to {most}")
         })
     }
+}
+
+pub(crate) fn budget() -> impl Parse<Duration> {
+    time(MILLISECOND, 24 * HOUR)
 }
 
 pub(crate) fn scenario(name: &str) -> Result<&'static Scenario, String> {

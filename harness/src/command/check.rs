@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use stress_impls::adapter::Rule;
 
-use super::progress_bar;
 use crate::check::{Chaser, Checked, Search, Verdict, junit, shrink, view};
 use crate::cli::values::{self, HOUR};
-use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted, tell};
+use crate::console::{progress_bar, tell};
+use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted};
 use crate::host::Host;
 use crate::plan::seed_or_random;
 use crate::store::make_folder;
@@ -30,7 +30,7 @@ pub(crate) struct Flags {
     #[arg(long = "impl", value_name = "LIST", value_delimiter = ',')]
     impls: Vec<String>,
     /// The time for each queue. A queue passes only once every kind of workload has run on it
-    #[arg(long, value_name = "TIME", default_value = "5s", allow_hyphen_values = true, value_parser = budget())]
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = values::budget())]
     budget: Duration,
     /// Look only for violations of these rules, from `stress list` [default: all]
     #[arg(long = "rule", value_name = "LIST", value_delimiter = ',', value_parser = rule)]
@@ -39,10 +39,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "RULES", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = rule)]
     fail_fast: Option<Vec<Rule>>,
     /// The time for making each finding's workload smaller, beyond the budget
-    #[arg(long, value_name = "TIME", default_value = "500ms", allow_hyphen_values = true, value_parser = values::time(Duration::ZERO, HOUR))]
+    #[arg(long, value_name = "TIME", default_value = "500ms", value_parser = values::time(Duration::ZERO, HOUR))]
     shrink: Duration,
     /// The source of every random choice [default: a new one]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = values::seed())]
+    #[arg(long, value_name = "N", value_parser = values::seed())]
     seed: Option<u64>,
     /// The folder for replay files [default: results/findings]
     #[arg(long, value_name = "DIR")]
@@ -53,10 +53,6 @@ pub(crate) struct Flags {
     /// Print one JSON object instead of tables
     #[arg(long)]
     json: bool,
-}
-
-pub(super) fn budget() -> impl values::Parse<Duration> {
-    values::time(Duration::from_millis(1), 24 * HOUR)
 }
 
 fn rule(name: &str) -> Result<Rule, String> {

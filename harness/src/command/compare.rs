@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
-use stress_scenarios::Scenario;
 use stress_scenarios::record::Better;
 
-use super::progress_bar;
-use super::run::Campaign;
-use crate::cli::values::{self, HOUR};
+use crate::cli::campaign::Campaign;
+use crate::cli::values;
+use crate::console::progress_bar;
 use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted, refuse};
 use crate::gate::Gate;
 use crate::host::Host;
@@ -48,11 +47,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "BINARY")]
     new: PathBuf,
     /// How much worse a cell may get, in percent
-    #[arg(long, value_name = "PERCENT", allow_hyphen_values = true, value_parser = percent, default_value = "10")]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "10")]
     threshold: f64,
     /// How long to go on while any cell is unclear
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, default_value = "60s",
-          value_parser = values::time(Duration::from_millis(1), 24 * HOUR))]
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = values::budget())]
     budget: Duration,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
@@ -161,8 +159,7 @@ fn measure(flags: &Flags, builds: &[Launcher; 2], recorder: &mut Recorder) -> Re
         ));
         for index in std::mem::take(&mut open) {
             let group = &plan.groups[index];
-            let scenario = Scenario::named(&group.scenario)
-                .context("this build lacks a scenario of the plan")?;
+            let scenario = group.known_scenario()?;
             let (metric, mut values, mut sound) = (&scenario.metrics[0], [None; 2], true);
             if began.elapsed() >= flags.budget {
                 return Ok(gates);

@@ -8,12 +8,3 @@ pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod size;
-
-/// A bar on standard error that runs up to `length`. It shows only on a terminal.
-fn progress_bar(length: u64) -> indicatif::ProgressBar {
-    let style =
-        indicatif::ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed}  {wide_msg}");
-    indicatif::ProgressBar::new(length)
-        .with_style(style.expect("the template is valid"))
-        .with_finish(indicatif::ProgressFinish::AndClear)
-}

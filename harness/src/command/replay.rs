@@ -4,16 +4,21 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use serde_json::json;
+use serde_json::{Value, json};
+use stress_scenarios::check::{Hunt, Workload};
+use stress_scenarios::{Setup, Subject};
 
-use super::check::budget;
-use crate::check::{Chaser, End, Finding, Replay};
+use crate::check::{Chaser, End, Finding};
 use crate::cli::values;
-use crate::exit::{Status, catch_interrupts, refuse};
+use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted, refuse};
 use crate::host::Host;
+use crate::plan::fits_this_machine;
+use crate::store::{AnyWorkload, Replay};
+use crate::trial::{Ending, Launcher};
+use crate::view::conditions::in_short;
 use crate::view::json::document;
 use crate::view::table::wrap;
-use crate::view::units::plural;
+use crate::view::units::{listed, plural};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -23,20 +28,36 @@ Examples:
 
 Exit status: 1 if the workload breaks the rule again, or hangs or crashes; 0 if it does not.")]
 pub(crate) struct Flags {
-    /// A replay file that `stress check` wrote
+    /// A replay file that `stress check` or `stress run` wrote
     file: PathBuf,
     /// Run the workload on this queue instead
     #[arg(long = "impl", value_name = "NAME")]
     queue: Option<String>,
     /// How long to try
-    #[arg(long, value_name = "TIME", default_value = "5s", allow_hyphen_values = true, value_parser = budget())]
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = values::budget())]
     budget: Duration,
     /// The source of the threads' random pauses [default: the file's]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = values::seed())]
+    #[arg(long, value_name = "N", value_parser = values::seed())]
     seed: Option<u64>,
     /// Print one JSON object instead of text
     #[arg(long)]
     json: bool,
+}
+
+/// One replay file, on one queue.
+struct Attempt<'a> {
+    flags: &'a Flags,
+    launcher: &'a Launcher,
+    subject: &'a Subject,
+    replay: &'a Replay<AnyWorkload>,
+}
+
+/// What came of it.
+struct Outcome {
+    episodes: u64,
+    workload: String,
+    /// As text and as JSON.
+    finding: Option<(String, Value)>,
 }
 
 pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
@@ -55,39 +76,84 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
             _ => refuse!("invalid value for '--impl': it takes one queue"),
         },
     };
-    if !replay.workload.fits(subject) {
-        refuse!(
-            "the workload in {file} is out of range, or makes a call that {} lacks",
-            subject.name
-        );
-    }
     catch_interrupts()?;
-    let (began, mut episodes) = (Instant::now(), 0);
-    let hunt = replay.hunt([replay.workload.clone()], flags.budget);
-    let chaser = Chaser { launcher: &host.launcher, subject };
-    let finding = match chaser.chase(&hunt, |_, lap| episodes = lap.at.episodes)? {
-        End::Clean => None,
-        End::Caught(catch) => {
-            episodes = catch.lap.at.episodes + 1;
-            let finding = Finding::new(subject, replay.seed, *catch, began.elapsed(), episodes);
-            Some(Finding { file: Some(flags.file.clone()), ..finding })
-        }
-        End::Broke(why) => bail!(why),
-        End::Interrupted => return Ok(Status::Interrupted),
+    let attempt = Attempt { flags, launcher: &host.launcher, subject, replay: &replay };
+    let Outcome { episodes, workload, finding } = match &replay.workload {
+        AnyWorkload::Hunted(workload) => attempt.hunt(workload)?,
+        AnyWorkload::Trial { scenario, setup } => attempt.trials(scenario, setup)?,
     };
-    host.print(match &finding {
-        _ if flags.json => {
-            let findings = Vec::from_iter(finding.iter().map(|found| found.to_json(&subject.name)));
-            document(json!({ "seed": replay.seed, "episodes": episodes, "findings": findings }))
-        }
-        Some(finding) => finding.to_text(&subject.name),
-        None => {
-            let (name, runs) = (&subject.name, plural(episodes as usize, "episode"));
-            wrap(
-                0,
-                &format!("{name} did not break {} in {runs} of: {}", replay.rule, replay.workload),
-            )
-        }
+
+    let (text, json) = finding.unzip();
+    let status = if text.is_some() { Status::Found } else { Status::Fine };
+    host.print(if flags.json {
+        document(
+            json!({ "seed": replay.seed, "episodes": episodes, "findings": Vec::from_iter(json) }),
+        )
+    } else {
+        let (name, runs) = (&subject.name, plural(episodes as usize, "episode"));
+        text.unwrap_or(wrap(
+            0,
+            &format!("{name} did not break {} in {runs} of: {workload}", replay.rule),
+        ))
     })?;
-    Ok(if finding.is_some() { Status::Found } else { Status::Fine })
+    Ok(if interrupted() { Status::Interrupted } else { status })
+}
+
+impl Attempt<'_> {
+    fn hunt(&self, workload: &Workload) -> Result<Outcome> {
+        let Self { flags, launcher, subject, replay } = *self;
+        if !workload.fits(subject) {
+            let (file, name) = (flags.file.display(), &subject.name);
+            refuse!("the workload in {file} is out of range, or makes a call that {name} lacks");
+        }
+        let (began, mut episodes) = (Instant::now(), 0);
+        let hunt = Hunt::repeating([workload.clone()], flags.budget, replay.rule, replay.seed);
+        let finding = match (Chaser { launcher, subject })
+            .chase(&hunt, |_, lap| episodes = lap.at.episodes)?
+        {
+            End::Clean | End::Interrupted => None,
+            End::Caught(catch) => {
+                episodes = catch.lap.at.episodes + 1;
+                let found = Finding::new(subject, replay.seed, *catch, began.elapsed(), episodes);
+                let found = Finding { file: Some(flags.file.clone()), ..found };
+                Some((found.to_text(&subject.name), found.to_json(&subject.name)))
+            }
+            End::Broke(why) => bail!(why),
+        };
+        Ok(Outcome { episodes, workload: workload.to_string(), finding })
+    }
+
+    fn trials(&self, scenario: &str, setup: &Setup) -> Result<Outcome> {
+        let Self { flags, launcher, subject, replay } = *self;
+        let (file, name) = (flags.file.to_string_lossy(), &subject.name);
+        let scenario = values::scenario(scenario).or_refuse(&file)?;
+        fits_this_machine(setup).or_refuse(&file)?;
+        if let Some(reason) = (scenario.skip)(subject, setup) {
+            refuse!("{name} cannot run the trial in {file}: {reason}");
+        }
+        let workload =
+            format!("a trial of {}", listed([scenario.name, &setup.variant, &in_short(setup)]));
+        let (began, mut episodes, mut finding) = (Instant::now(), 0, None);
+        while finding.is_none()
+            && (episodes == 0 || began.elapsed() < flags.budget)
+            && let Some(trial) = launcher.trial(scenario, name, setup, replay.seed)?
+        {
+            episodes += 1;
+            if trial.ending == Ending::Error {
+                bail!(trial.record.warning.unwrap_or_default());
+            }
+            finding =
+                trial.record.violations.first().filter(|_| trial.ending.is_failure()).map(|seen| {
+                    let (rule, message) = (seen.rule.name(), &seen.message);
+                    let text = format!(
+                        "{name} breaks {rule} in episode {episodes} of {workload}: {message}"
+                    );
+                    (
+                        wrap(0, &text),
+                        json!({ "impl": name, "rule": rule, "message": message, "replay": file }),
+                    )
+                });
+        }
+        Ok(Outcome { episodes, workload, finding })
+    }
 }

@@ -6,7 +6,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::exit::{Status, tell};
+use crate::console::tell;
+use crate::exit::Status;
 use crate::host::Host;
 use crate::store::{Run, make_folder};
 use crate::summary::Summary;

@@ -12,15 +12,15 @@ use stress_scenarios::work::{Arrivals, Work};
 use stress_scenarios::{Setup, Subject};
 
 use crate::Registry;
-use crate::cli::values::{self, HOUR, MOST_THREADS, choice, count, time};
+use crate::cli::values::{
+    self, HOUR, LARGEST_PAYLOAD, MICROSECOND, MOST_THREADS, choice, count, time,
+};
 use crate::exit::{Status, catch_interrupts, interrupted, refuse};
 use crate::host::Host;
 use crate::plan::{POLICIES, seed_or_random};
 use crate::size::{Lab, Target, Unmet, answer, search};
 use crate::store::make_folder;
 use crate::view::json::document;
-
-const MICROSECOND: Duration = Duration::from_micros(1);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -29,21 +29,20 @@ Examples:
   stress size --rate 500 --work sleep:trace:jobs.csv --p99 100ms --grace 30s --max-rejected 1%")]
 pub(crate) struct Flags {
     /// Arrivals a second over all producers
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = values::rate())]
+    #[arg(long, value_name = "N", value_parser = values::rate())]
     rate: f64,
     /// The job: spin:DIST or sleep:DIST, where DIST is like 10us, exp:2ms, lognormal:2ms:1.5 or
     /// trace:FILE.csv (then `:column=NAME` and `:unit=ms`, if needed)
     #[arg(long, value_name = "JOB")]
     work: Work,
     /// The time within which 99% of the jobs must be done, counted from their arrival
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time(MICROSECOND, HOUR))]
+    #[arg(long, value_name = "TIME", value_parser = time(MICROSECOND, HOUR))]
     p99: Duration,
     /// How long a shutdown may take
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time(MICROSECOND, 24 * HOUR))]
+    #[arg(long, value_name = "TIME", value_parser = time(MICROSECOND, 24 * HOUR))]
     grace: Duration,
     /// The share of the arrivals that may be rejected, as 0.01 or 1%
-    #[arg(long, value_name = "SHARE", allow_hyphen_values = true, value_parser = values::share,
-          default_value = "0")]
+    #[arg(long, value_name = "SHARE", value_parser = values::share, default_value = "0")]
     max_rejected: f64,
     /// How the arrivals are spread: constant, poisson or bursty
     #[arg(long, value_name = "PATTERN", value_parser = values::arrivals(), default_value = "poisson")]
@@ -56,14 +55,13 @@ pub(crate) struct Flags {
           default_value = "reject")]
     policy: Policy,
     /// Threads that submit
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = count(MOST_THREADS),
-          default_value = "4")]
+    #[arg(long, value_name = "N", value_parser = count(MOST_THREADS), default_value = "4")]
     producers: usize,
     /// Frame size in bytes, for the memory bound
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = count(1 << 26))]
+    #[arg(long, value_name = "N", value_parser = count(LARGEST_PAYLOAD))]
     payload: Option<usize>,
     /// The source of every random choice [default: a new one]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = values::seed())]
+    #[arg(long, value_name = "N", value_parser = values::seed())]
     seed: Option<u64>,
     /// The folder for the evidence, one run in each subfolder [default: new, under results/runs]
     #[arg(long, value_name = "DIR")]

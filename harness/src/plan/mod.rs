@@ -3,11 +3,12 @@
 pub(crate) mod file;
 mod settings;
 mod shard;
+mod sweep;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngCore};
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ pub(crate) use shard::Shard;
 use stress_scenarios::record::Metric;
 use stress_scenarios::subject::Role;
 use stress_scenarios::{Scenario, Setup, Subject, seeded};
+pub(crate) use sweep::fits_this_machine;
 
 use crate::exit::refuse;
 
@@ -125,6 +127,10 @@ impl Group {
             .enumerate()
             .filter(|(_, c)| c.skipped.is_none())
             .map(|(index, _)| index)
+    }
+
+    pub(crate) fn known_scenario(&self) -> Result<&'static Scenario> {
+        Scenario::named(&self.scenario).context("this build lacks a scenario of the plan")
     }
 
     /// About how long one trial takes.

@@ -1,13 +1,11 @@
 //! The queues that the harness knows by name.
 
-mod lifecycle;
+mod faults;
 mod peers;
-mod queue_faults;
 
 use anyhow::Result;
 use itertools::Itertools;
 use stress_impls::adapter::{Mutexes, Rings, Rule, Unbounded, Whole};
-use stress_impls::faults::{Fault, SHUTDOWN_FAULTS};
 use stress_impls::queue::Notify;
 use stress_scenarios::Subject;
 use stress_scenarios::subject::{AnyAdapter, Role};
@@ -29,7 +27,7 @@ impl Registry {
         let mutex = |name, about, notify| Subject::new(name, about, Whole(Mutexes(notify)));
         let textbook =
             mutex("mutex", "Mutex and Condvars; wakes one waiter, after unlocking", Notify::One);
-        let mut registry = Self::default()
+        let registry = Self::default()
             .with(textbook.clone())
             .with(mutex("herd", "the same, but wakes every waiter for every item", Notify::All))
             .with_crossbeam()
@@ -46,32 +44,14 @@ impl Registry {
                 Subject::new("unbounded", "as mutex, but with no capacity", Whole(Unbounded))
                     .with_role(Role::Contrast),
             );
-        registry = registry.with_peers().with_queue_faults();
-        for fault in SHUTDOWN_FAULTS {
-            registry =
-                registry.with_fault(fault, Subject { sequence: fault.part, ..textbook.clone() });
-        }
+        let registry = registry.with_peers();
         #[cfg(feature = "async")]
-        let registry = registry.with_futures();
-        registry.with_lifecycle_faults(&textbook)
-    }
-
-    #[cfg(feature = "async")]
-    fn with_futures(self) -> Self {
-        use stress_impls::{adapter::AsyncRings, faults::FUTURE_FAULT};
-        let sound = Subject::new(
-            "ring-async",
-            "the ring through its futures, one thread to a task",
-            AsyncRings::default(),
-        );
-        self.with(sound.with_role(Role::Contrast))
-            .with_fault(&FUTURE_FAULT, Subject::new("", "", FUTURE_FAULT.part))
-    }
-
-    fn with_fault<Part>(mut self, fault: &Fault<Part>, subject: Subject) -> Self {
-        let name = format!("faulty/{}", fault.name);
-        self.planted.push((name.clone(), fault.breaks));
-        self.with(Subject { name, about: fault.about.to_owned(), role: Role::Fault, ..subject })
+        let registry = {
+            let about = "the ring through its futures, one thread to a task";
+            let futures = stress_impls::adapter::AsyncRings::default();
+            registry.with(Subject::new("ring-async", about, futures).with_role(Role::Contrast))
+        };
+        registry.with_faults(&textbook)
     }
 
     /// Adds the queue that `adapter` makes. It runs by default, beside the built-in ones.

@@ -13,15 +13,16 @@ use stress_scenarios::{Setup, Subject};
 
 use super::{Constraint, Target, Unmet};
 use crate::cli::values::HOUR;
-use crate::command::run::measure;
-use crate::exit::{interrupted, tell};
+use crate::console::tell;
+use crate::exit::interrupted;
+use crate::measure::measure;
 use crate::plan::{Contender, Group, Plan};
 use crate::stats::Estimate;
 use crate::store::{Manifest, Recorder};
 use crate::summary::{Cell, Summary, Verdict};
 use crate::trial::Launcher;
+use crate::view::circumstances::{caveats, machine};
 use crate::view::table::wrap;
-use crate::view::tables::{caveats, machine};
 use crate::view::units::{figure, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]

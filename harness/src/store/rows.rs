@@ -36,6 +36,12 @@ impl Row {
             values: metrics.iter().map(|metric| record.get(metric)).collect(),
         }
     }
+
+    /// Whether both are trials of one cell that broke one rule.
+    pub(super) fn breaks_the_same(&self, other: &Self) -> bool {
+        let finding = |row: &Self| (row.turn.group, row.turn.contender, row.ending.is_failure());
+        finding(self) == finding(other) && self.rule == other.rule
+    }
 }
 
 /// What starts a formula in a spreadsheet, and the apostrophe that marks a cell as text instead.

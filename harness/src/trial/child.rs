@@ -14,7 +14,8 @@ use stress_scenarios::{Breakdown, Scenario, Subject, Trial, os};
 
 use super::protocol::{CHILD_VARIABLE, GREETING, Reply, Request, mark, send};
 use crate::Registry;
-use crate::exit::{Status, tell};
+use crate::console::tell;
+use crate::exit::Status;
 use crate::plan::Contender;
 
 /// If this process was started as a trial, runs that trial and exits.

@@ -36,6 +36,13 @@ pub(crate) enum Ending {
     Error,
 }
 
+impl Ending {
+    /// Whether the queue is to blame.
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Hang | Self::Crash)
+    }
+}
+
 /// A trial that is over.
 #[derive(Clone, Debug)]
 pub(crate) struct Finished {

@@ -8,7 +8,7 @@ use stress_scenarios::record::Unit;
 
 use super::conditions::in_short;
 use super::table::{Table, wrap};
-use super::units::{digits, figure, plural, span};
+use super::units::{digits, figure, listed, plural, span};
 use super::{json, markdown};
 use crate::exit::Status;
 use crate::gate::Gate;
@@ -71,10 +71,7 @@ impl<'a> Judged<'a> {
 
     fn case(&self) -> String {
         let group = self.contest.group;
-        [&group.scenario, &group.setup.variant, &in_short(&group.setup)]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .join(" ")
+        listed([&group.scenario, &group.setup.variant, &in_short(&group.setup)])
     }
 }
 

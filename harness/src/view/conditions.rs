@@ -1,5 +1,7 @@
 //! A setup as columns, as words and as the flags that repeat it.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 use stress_scenarios::Setup;
@@ -73,6 +75,13 @@ pub(crate) fn in_short(setup: &Setup) -> String {
 pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
     quoter.join(words).expect("only a NUL could be refused")
+}
+
+/// The command that replays the finding in `file`.
+pub(crate) fn replay(file: &Path) -> String {
+    let file = file.to_string_lossy();
+    let dashes = file.starts_with('-').then_some("--");
+    command(["stress", "replay"].into_iter().chain(dashes).chain([&*file]))
 }
 
 /// The command that measures `queue` as `group` did.

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::conditions::{columns, repeat};
+use super::conditions::columns;
 use crate::plan::Group;
 use crate::store::FORMAT;
-use crate::summary::{Cell, Contest, Summary, Verdict};
+use crate::summary::{Cell, Contest, Finding, Summary, Verdict};
 use crate::trial::Ending;
 
 /// One object with the keys of all `parts` that have a value.
@@ -63,6 +63,17 @@ fn comparisons<'a>(contest: &'a Contest<'a>) -> impl Iterator<Item = Value> {
     })
 }
 
+fn finding(found: &Finding<'_>) -> Value {
+    let what = json!({
+        "rule": found.first.rule,
+        "message": found.first.message,
+        "times": found.times,
+        "replay": found.replay.as_ref().map(|file| file.to_string_lossy()),
+        "command": found.repeat(),
+    });
+    merged([place(found.contest.group, &found.cell.contender.label), what])
+}
+
 /// The `cells`, `comparisons` and `findings` of these runs.
 pub(crate) fn results(summaries: &[Summary<'_>]) -> Value {
     let with_machine = |summary: &Summary<'_>, entry| {
@@ -78,13 +89,6 @@ pub(crate) fn results(summaries: &[Summary<'_>]) -> Value {
     json!({
         "cells": list(&|summary| summary.cells().map(|(contest, one)| cell(contest, one)).collect()),
         "comparisons": list(&|summary| summary.groups.iter().flat_map(comparisons).collect()),
-        "findings": list(&|summary| {
-            let findings = summary.findings().into_iter().map(|finding| {
-                let (group, who, first) = (finding.contest.group, finding.cell.contender, finding.first);
-                let what = json!({ "rule": first.rule, "message": first.message, "times": finding.times });
-                merged([place(group, &who.label), what, json!({ "command": repeat(group, &who.queue) })])
-            });
-            findings.collect()
-        }),
+        "findings": list(&|summary| summary.findings().iter().map(finding).collect()),
     })
 }

@@ -4,10 +4,15 @@ use itertools::Itertools;
 
 use super::table::Table;
 
-/// `text` with nothing left in it that Markdown would act on.
+/// `text` with nothing left in it that Markdown would act on, even at the start of a line.
 pub(crate) fn text(text: &str) -> String {
+    let guard = if text.starts_with(['-', '+', '=']) { "\\" } else { "" };
+    format!("{guard}{}", inline(text))
+}
+
+fn inline(text: &str) -> String {
     let mut escaped = String::new();
-    for (at, letter) in text.chars().enumerate() {
+    for letter in text.chars() {
         match letter {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
@@ -15,7 +20,6 @@ pub(crate) fn text(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '@' => {
                 escaped.extend(['\\', letter])
             }
-            '-' | '+' | '=' if at == 0 => escaped.extend(['\\', letter]),
             _ => escaped.push(if letter.is_control() { ' ' } else { letter }),
         }
     }
@@ -24,7 +28,7 @@ pub(crate) fn text(text: &str) -> String {
 
 pub(crate) fn table(table: &Table) -> String {
     let line =
-        |cells: &Vec<String>| format!("| {} |", cells.iter().map(|cell| text(cell)).join(" | "));
+        |cells: &Vec<String>| format!("| {} |", cells.iter().map(|cell| inline(cell)).join(" | "));
     let rule = (0..table.header.len())
         .map(|column| if column < table.words { "---" } else { "--:" })
         .join("|");

@@ -4,12 +4,10 @@ use itertools::Itertools;
 use stress_scenarios::Setup;
 use stress_scenarios::record::{Better, Metric, Unit};
 
-use super::conditions::in_short;
 use super::table::Table;
-use super::units::{bytes, digits, figure, plural, span};
+use super::units::{digits, figure, listed, plural, span};
 use crate::stats::{Difference, Estimate, Ratio, miss_rate_bound};
-use crate::store::Manifest;
-use crate::summary::{Cell, Contest, Finding, Summary, Verdict};
+use crate::summary::{Cell, Contest, Summary, Verdict};
 use crate::trial::Ending;
 
 /// One scenario under one set of conditions: a contest for each of its variants.
@@ -170,10 +168,7 @@ impl<'a> Section<'a> {
                 };
                 let [of, against] =
                     [found.of, found.against].map(|cell| &contest.cells[cell].contender.label);
-                let place = [name, contest.variant()]
-                    .into_iter()
-                    .filter(|word| !word.is_empty())
-                    .join(", ");
+                let place = listed([name, contest.variant()]);
                 lines.push(format!(
                     "{place}: {of} has {} the {metric} of {against}: {verdict}",
                     times(&found.ratio)
@@ -194,61 +189,4 @@ impl Contest<'_> {
     pub(crate) fn variant(&self) -> &str {
         self.scenario.variants.get(&self.group.setup.variant).map_or("", String::as_str)
     }
-}
-
-impl Finding<'_> {
-    pub(crate) fn sentence(&self) -> String {
-        let Self { contest: Contest { group, .. }, cell, first, times } = self;
-        let place = [&group.scenario, self.contest.variant(), &in_short(&group.setup)];
-        format!(
-            "{} broke the rule '{}' in {times} of {} ({}): {}",
-            cell.contender.label,
-            first.rule,
-            plural(cell.rows.len(), "run"),
-            place.into_iter().filter(|word| !word.is_empty()).join(", "),
-            first.message,
-        )
-    }
-}
-
-/// The machine and the build in one line.
-pub(crate) fn machine(Manifest { machine, build, plan, .. }: &Manifest) -> String {
-    let quota = machine.quota_cores.map_or(String::new(), |quota| format!(" (quota {quota:.1})"));
-    let compiler = build.compiler.split(' ').take(2).join(" ");
-    format!(
-        "{}, {}{quota}, {}, load {:.1}; {compiler}, {} build; seed {}",
-        machine.cpu,
-        plural(machine.cores, "core"),
-        bytes(machine.memory_bytes as f64),
-        machine.load,
-        build.profile,
-        plan.seed,
-    )
-}
-
-/// What limits the meaning of the whole run.
-pub(crate) fn caveats(summary: &Summary<'_>) -> Vec<String> {
-    let Manifest { machine, build, plan, .. } = &summary.run.manifest;
-    let crowded = plan.groups.iter().any(|group| {
-        group.setup.producers + group.setup.workers > group.setup.cpus.unwrap_or(machine.cores)
-    });
-    let emulating =
-        summary.cells().map(|(_, cell)| cell.contender).filter(|who| !who.emulated.is_empty());
-    let emulating = emulating.unique_by(|who| &who.queue).into_group_map_by(|who| &who.emulated);
-    let emulated = emulating.into_iter().sorted_by_key(|(what, _)| *what).map(|(what, queues)| {
-        format!("Emulated for {}: {what}.", queues.iter().map(|who| &who.queue).join(", "))
-    });
-    let general = [
-        (
-            !build.optimised,
-            "This build is unoptimised, so its speeds mean little: build with --release.",
-        ),
-        (crowded, "Threads outnumber cores, so the scheduler is part of what is measured."),
-    ];
-    general
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, text)| text.to_owned())
-        .chain(emulated)
-        .collect()
 }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::conditions::{in_words, repeat};
+use super::circumstances::{caveats, machine};
+use super::conditions::in_words;
 use super::table::{wrap, wrap_command};
-use super::tables::{caveats, machine, sections};
+use super::tables::sections;
 use super::units::plural;
 use crate::summary::Summary;
 
@@ -39,8 +40,8 @@ pub(crate) fn run(summary: &Summary<'_>) -> String {
     let findings = summary.findings();
     if !findings.is_empty() {
         let mut told = findings.iter().map(|finding| {
-            let again = repeat(finding.contest.group, &finding.cell.contender.queue);
-            format!("{}\n{}", wrap(2, &finding.sentence()), wrap_command(4, &again))
+            let again = finding.commands().map(|command| wrap_command(4, &command)).join("\n");
+            format!("{}\n{again}", wrap(2, &finding.sentence()))
         });
         blocks.push(format!("Findings\n{}", told.join("\n")));
     }

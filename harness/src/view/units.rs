@@ -1,5 +1,6 @@
 //! Numbers as people read them: three significant digits and a scaled unit.
 
+use itertools::Itertools;
 use stress_scenarios::record::Unit;
 
 /// `value` to three significant digits.
@@ -54,6 +55,12 @@ pub(crate) fn span(unit: Unit, low: f64, high: f64) -> String {
 
 pub(crate) fn bytes(value: f64) -> String {
     figure(Unit::Bytes, value)
+}
+
+/// The `parts` that say something, with commas between them.
+pub(crate) fn listed(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts = parts.into_iter().map(|part| part.as_ref().to_owned());
+    parts.filter(|part| !part.is_empty()).join(", ")
 }
 
 /// `count` with its noun.

@@ -8,11 +8,7 @@ use stress_harness::adapter::{Rings, Whole};
 use stress_harness::{Registry, assert_sound};
 use stress_impls::faults::queues::Flaw;
 
-use crate::support::{Ran, Scratch};
-
-fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|entry| entry[key].as_str().unwrap()).collect()
-}
+use crate::support::{Ran, Scratch, each};
 
 #[test]
 fn every_planted_fault_breaks_the_rule_that_it_is_listed_with() {

@@ -74,6 +74,36 @@ fn machines_stand_side_by_side_and_are_never_pooled() {
 }
 
 #[test]
+fn a_report_replaces_an_earlier_one_but_no_other_file() {
+    let scratch = Scratch::new();
+    stored(&scratch, "run", |text| text);
+    scratch.stress("report run --out .").expect(0);
+    scratch.stress("report run --out .").expect(0);
+    scratch.write("REPORT.md", "My own notes");
+    scratch.stress("report run --out .").refused(&["REPORT.md", "would be lost"]);
+    assert_eq!(scratch.read("REPORT.md"), "My own notes");
+}
+
+#[test]
+fn picks_and_losses_follow_the_data() {
+    let scratch = Scratch::new();
+    let swapped = |text: String| {
+        text.replace("mutex", "@")
+            .replace("\"ring\"", "\"mutex\"")
+            .replace(",ring,", ",mutex,")
+            .replace('@', "ring")
+    };
+    stored(&scratch, "run", |text| text);
+    stored(&scratch, "swapped", swapped);
+    for (run, fastest, loses) in [("run", "ring", false), ("swapped", "mutex", true)] {
+        scratch.stress(&format!("report {run}")).expect(0);
+        let report = scratch.read(&format!("{run}/REPORT.md"));
+        assert!(report.contains(&format!("| Small items, flat out | {fastest}")), "{report}");
+        assert_eq!(report.contains("| items/s | mutex |"), loses, "{report}");
+    }
+}
+
+#[test]
 fn a_name_stays_text_everywhere() {
     let scratch = Scratch::new();
     stored(&scratch, "run", |text| text.replace("mutex", "<b>x|*y*&"));

@@ -2,16 +2,12 @@
 
 use std::process::Stdio;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, each};
 
 /// Flags for a run that is over at once.
 pub const BRIEF: &str = "--scenario throughput --duration 1ms";
-
-fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|entry| entry[key].as_str().unwrap()).collect()
-}
 
 #[test]
 fn the_main_job_answers_for_four_queues_in_a_hundred_columns() {
@@ -33,7 +29,7 @@ fn the_main_job_answers_for_four_queues_in_a_hundred_columns() {
     }
     assert_eq!(output.matches("  pass ").count(), 4 * (2 + 4));
     assert_eq!(scratch.read("run/trials.csv").lines().count(), 1 + 6 * 4 * (2 + 4));
-    assert_eq!(scratch.read("run/throughput.svg").matches("<circle").count(), 6 * 4);
+    assert_eq!(scratch.read("run/throughput.svg").matches("<circle").count(), 6 * 4 * 4);
     assert!(scratch.read("run/shutdown.svg").contains("D + T_stop"));
 }
 
@@ -127,6 +123,24 @@ fn bad_values_are_refused_before_anything_starts() {
         scratch.stress(&format!("run {flags}")).refused(&words);
     }
     assert!(!scratch.path("results").exists());
+}
+
+#[test]
+fn a_failed_trial_can_be_replayed_from_its_file() {
+    let scratch = Scratch::new();
+    let run = "run --scenario shutdown --variant blocking --impl faulty/uncounted-drops --runs 2 \
+        --drain-timeout 100ms --stop-allowance 5s --out run --json";
+    let json = scratch.stress(run).expect(1).json();
+    let [file] = each(&json["findings"], "replay")[..] else { panic!("{json:#}") };
+    assert_eq!(scratch.path("run/findings").read_dir().unwrap().count(), 1);
+    assert!(scratch.read("run/report.html").contains(&format!("stress replay {file}")));
+
+    let again = scratch.stress(&format!("replay {file} --json")).expect(1).json();
+    assert_eq!(each(&again["findings"], "rule"), ["accounting"]);
+    scratch.stress(&format!("replay {file} --impl ring --budget 1ms")).expect(0);
+    scratch.stress(&format!("replay {file} --impl std")).refused(&["only one consumer"]);
+    scratch.write("edited.json", scratch.read(file).replace("\"workers\": 2", "\"workers\": 0"));
+    scratch.stress("replay edited.json").refused(&["edited.json", "out of range"]);
 }
 
 #[test]

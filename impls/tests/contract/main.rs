@@ -1,8 +1,10 @@
-//! The contract, on each of the four main queues and on the generic emulation.
+//! The library's promises. Those of a queue are held against the four main ones and the emulation.
 
+mod group;
 mod queue;
 mod service;
 mod stop;
+mod ttl;
 
 use std::time::{Duration, Instant};
 

@@ -115,6 +115,17 @@ pub enum Step {
 }
 
 impl Hunt {
+    /// A hunt for `rule` alone, which runs each of `workloads` at least once and for `time`.
+    pub fn repeating(
+        workloads: impl IntoIterator<Item = Workload>,
+        time: Duration,
+        rule: Rule,
+        seed: u64,
+    ) -> Self {
+        let leg = |workload| Leg { source: Source::Fixed(workload), from: 0, until: 1, time };
+        Self { seed, wanted: Wanted::new([rule]), legs: workloads.into_iter().map(leg).collect() }
+    }
+
     /// Runs the legs on another thread while this one watches for hangs. Returns the violation that
     /// ended the hunt, in the workload that started last.
     pub fn run(self, subject: Subject, tell: impl Fn(Step) + Send + 'static) -> Option<Violation> {

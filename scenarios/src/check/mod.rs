@@ -14,7 +14,6 @@ mod recipe;
 mod sample;
 mod solo;
 mod vigil;
-mod waiter;
 mod watch;
 mod watchdog;
 mod workload;

@@ -15,7 +15,7 @@ use super::lower;
 use super::probe::{Probe, audit_drops};
 use super::watch::{Blame, WATCH};
 use crate::Subject;
-use crate::scenario::integrity::unbalanced;
+use crate::accounting::unbalanced;
 use crate::subject::Claims;
 use crate::threads::{join_all, poll_until, spawn};
 
@@ -76,9 +76,8 @@ impl Overload {
             accepted += self.crowd(&service);
         }
         shut_down(&service);
-        let counts = service.counts();
-        if counts.accepted != accepted as u64 || counts.accepted != counts.settled() {
-            WATCH.violate(Rule::Accounting, unbalanced(accepted as u64, &counts));
+        if let Some(seen) = unbalanced(accepted as u64, &service.counts()) {
+            WATCH.violate(seen.rule, seen.message);
         }
         drop(service);
         audit_drops([0]);

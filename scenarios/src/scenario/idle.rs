@@ -16,9 +16,9 @@ use crate::threads::{StartLine, join_all, spawn};
 use crate::times::Times;
 
 /// The share of one core that the blocked consumers or the blocked producers use, whichever is more.
-pub const IDLE_CPU: Metric = Metric::new("idle_cpu_share", "CPU while blocked", Unit::Share, Lower);
+const IDLE_CPU: Metric = Metric::new("idle_cpu_share", "CPU while blocked", Unit::Share, Lower);
 /// The median time from a push to a blocked consumer having the item.
-pub const WAKE: Metric = Metric::new("wake_ns", "wake time", Unit::Nanoseconds, Lower);
+const WAKE: Metric = Metric::new("wake_ns", "wake time", Unit::Nanoseconds, Lower);
 
 /// The pause between sparse items: far longer than any sensible spin.
 const GAP: Duration = Duration::from_micros(500);
@@ -26,7 +26,7 @@ const GAP: Duration = Duration::from_micros(500);
 const SETTLE: Duration = Duration::from_millis(10);
 
 /// Blocked waiters, then sparse items.
-pub const IDLE: Scenario = Scenario {
+pub(super) const IDLE: Scenario = Scenario {
     name: "idle",
     about: "blocked producers and consumers, then one item every half millisecond",
     metrics: &[IDLE_CPU, WAKE, SWITCHES, CPU],

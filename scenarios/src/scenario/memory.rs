@@ -20,12 +20,12 @@ use crate::work::{Arrivals, JobTime, Jobs, Work};
 use crate::{Parcel, Setup};
 
 /// The most frames that the service owned at once.
-pub const PEAK_FRAMES: Metric =
+const PEAK_FRAMES: Metric =
     Metric::new("peak_frames", "peak frames", Count, Neither).under("bound_frames");
 const BOUND_FRAMES: Metric = Metric::new("bound_frames", "C + W + P", Count, Neither);
 const BOUND_BYTES: Metric = Metric::new("bound_bytes", "in bytes", Bytes, Neither);
 /// The most memory that the trial's process had resident.
-pub const PEAK_RSS: Metric = Metric::new("peak_rss_bytes", "process peak", Bytes, Lower);
+pub(super) const PEAK_RSS: Metric = Metric::new("peak_rss_bytes", "process peak", Bytes, Lower);
 const AT_25: Metric = Metric::new("frames_at_25", "frames at 25%", Count, Neither).detail();
 const AT_50: Metric = Metric::new("frames_at_50", "frames at 50%", Count, Neither).detail();
 const AT_75: Metric = Metric::new("frames_at_75", "frames at 75%", Count, Neither).detail();

@@ -1,14 +1,14 @@
 //! The scenarios. A new one is a file here and a line in [`SCENARIOS`].
 
-pub mod cancel;
-pub mod expiry;
-pub mod idle;
-pub mod integrity;
+pub(crate) mod cancel;
+pub(crate) mod expiry;
+mod idle;
+pub(crate) mod integrity;
 pub mod latency;
 pub mod memory;
-pub mod overshoot;
+mod overshoot;
 pub mod shutdown;
-pub mod throughput;
+mod throughput;
 
 use std::time::Duration;
 
@@ -96,6 +96,11 @@ impl Scenario {
         record.violations.retain(|violation| claims.exemption(violation.rule).is_none());
         record
     }
+}
+
+/// How much of the usual length a trial has.
+fn share_of_usual(setup: &Setup) -> f64 {
+    setup.duration.div_duration_f64(Scenario::USUAL.duration).min(1.0)
 }
 
 fn usual_skip(subject: &Subject, setup: &Setup) -> Option<&'static str> {

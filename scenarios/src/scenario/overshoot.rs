@@ -17,7 +17,7 @@ const CONTROL: Metric = Metric::new("control_ns", "bare threads", Nanoseconds, N
 const RATIO: Metric = Metric::new("overshoot_ratio", "ratio", Number, Lower);
 
 /// Shutdown with every worker blocked until the stop, against a control.
-pub const OVERSHOOT: Scenario = Scenario {
+pub(super) const OVERSHOOT: Scenario = Scenario {
     name: "overshoot",
     about: "time past D with jobs awaiting stop, beside waking and joining as many bare threads",
     metrics: &[SERVICE, CONTROL, RATIO],

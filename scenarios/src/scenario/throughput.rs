@@ -19,19 +19,20 @@ use crate::work::Jobs;
 use crate::{Setup, Subject, os};
 
 /// Transfers completed a second.
-pub const ITEMS_PER_S: Metric = Metric::new("items_per_s", "items/s", Unit::PerSecond, Higher);
+const ITEMS_PER_S: Metric = Metric::new("items_per_s", "items/s", Unit::PerSecond, Higher);
 /// The process's CPU time for each item.
-pub const CPU: Metric = Metric::new("cpu_ns_per_item", "CPU/item", Unit::Nanoseconds, Lower);
+pub(super) const CPU: Metric = Metric::new("cpu_ns_per_item", "CPU/item", Unit::Nanoseconds, Lower);
 /// Context switches for each item.
-pub const SWITCHES: Metric = Metric::new("switches_per_item", "switches/item", Unit::Number, Lower);
+pub(super) const SWITCHES: Metric =
+    Metric::new("switches_per_item", "switches/item", Unit::Number, Lower);
 /// Jain's index over the producers: 1 if all pushed alike, 1/N if one did everything.
-pub const JAIN: Metric = Metric::new("fairness", "fairness", Unit::Number, Higher);
+const JAIN: Metric = Metric::new("fairness", "fairness", Unit::Number, Higher);
 /// The longest single push.
-pub const LONGEST_WAIT: Metric =
+const LONGEST_WAIT: Metric =
     Metric::new("longest_wait_ns", "longest wait", Unit::Nanoseconds, Lower);
 
 /// The bare queue, saturated.
-pub const THROUGHPUT: Scenario = Scenario {
+pub(super) const THROUGHPUT: Scenario = Scenario {
     name: "throughput",
     about: "the bare queue, saturated; fairness is 1 when all producers get equal turns",
     metrics: &[ITEMS_PER_S, CPU, SWITCHES, JAIN],
@@ -53,7 +54,7 @@ pub const THROUGHPUT: Scenario = Scenario {
 };
 
 /// Saturation with each push timed.
-pub const FAIRNESS: Scenario = Scenario {
+pub(super) const FAIRNESS: Scenario = Scenario {
     name: "fairness",
     about: "the bare queue, saturated, with each push timed to find starving producers",
     metrics: &[ITEMS_PER_S, JAIN, LONGEST_WAIT, CPU, SWITCHES.detail()],
@@ -69,7 +70,7 @@ pub const FAIRNESS: Scenario = Scenario {
 };
 
 /// Saturation through `submit` and the processor.
-pub const SERVICE: Scenario = Scenario {
+pub(super) const SERVICE: Scenario = Scenario {
     name: "service",
     about: "the worker service on the queue, saturated through submit",
     skip: |subject, setup| match setup.policy {

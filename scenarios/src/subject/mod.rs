@@ -91,7 +91,7 @@ impl Subject {
     }
 
     /// Starts this subject's service on one of its ports.
-    pub fn serve<T: Item + Frame>(
+    pub(crate) fn serve<T: Item + Frame>(
         &self,
         port: &(impl Port<T> + ?Sized),
         config: Config,
@@ -123,7 +123,7 @@ impl<A: Adapter<T>, T: Item> Port<T> for A {
 
 /// A [`Port`] with the hot loop compiled for its very queue, so that nothing wraps the calls.
 pub trait CargoPort<T>: Port<T> {
-    /// Runs [`saturation::saturate`].
+    /// Saturates the bare queue through the adapter's own blocking calls.
     fn saturate(&self, setup: &Setup, seed: u64, pushes: Pushes) -> Transfer;
 }
 

@@ -52,7 +52,7 @@ pub enum JobTime {
 
 impl Work {
     /// The distribution of job times, if there is a job.
-    pub fn time(&self) -> Option<&JobTime> {
+    fn time(&self) -> Option<&JobTime> {
         match self {
             Self::None => None,
             Self::Spin(time) | Self::Sleep(time) => Some(time),
@@ -85,16 +85,14 @@ impl Work {
 }
 
 impl JobTime {
-    /// The mean.
-    pub fn mean(&self) -> Duration {
+    fn mean(&self) -> Duration {
         match self {
             Self::Fixed(mean) | Self::Exponential(mean) | Self::LogNormal { mean, .. } => *mean,
             Self::Trace(trace) => trace.mean(),
         }
     }
 
-    /// One job's time.
-    pub fn draw(&self, rng: &mut impl Rng) -> Duration {
+    fn draw(&self, rng: &mut impl Rng) -> Duration {
         match self {
             Self::Fixed(time) => *time,
             Self::Exponential(mean) => mean.mul_f64(Exp1.sample(rng)),

@@ -12,9 +12,9 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Evidence, met, shuffled};
+use super::shuffled;
+use crate::{Evidence, Target, median};
 
-/// With this many pairs, the second smallest and second largest bound the median at 95%.
 const PAIRS: usize = 9;
 const PER_GROUP: usize = 100;
 const LEVELS: usize = 10_000;
@@ -107,25 +107,19 @@ fn deep() -> usize {
     thread::Builder::new().stack_size(64 << 10).spawn(chain).unwrap().join().unwrap()
 }
 
-/// The low end of the interval, the median and the high end.
-fn middle(values: impl Iterator<Item = f64>) -> [f64; 3] {
-    let sorted = values.sorted_by(f64::total_cmp).collect_vec();
-    [1, PAIRS / 2, PAIRS - 2].map(|index| sorted[index])
-}
-
 pub fn beside_tokio(rng: &mut impl Rng) -> [Evidence; 2] {
     let mut speed = Evidence::new(
         "Cancelling and joining a tree of tasks",
         "A root has one child group for every 100 tasks; with tokio-util each child is a child \
          CancellationToken and a TaskTracker. Futures wait for the cancel on the same tokio runtime; \
          promises are confirmed by the cancelling thread. Medians of 9 shuffled pairs.",
-        &["tasks", "task groups", "tokio-util", "times as fast (95% interval)", "target", "met"],
+        &["tasks", "task groups", "tokio-util", "target", "times as fast (95% interval)"],
     );
     let mut growth = Evidence::new(
         "Task groups at size",
         "The median times above, the larger tree's over the smaller's, where 10 is linear. The \
          chain is built, cancelled, joined and dropped on a thread with a 64 KiB stack.",
-        &["what", "measured", "target", "met"],
+        &["what", "measured", "target", "verdict"],
     );
     let runtime = &Builder::new_multi_thread().build().unwrap();
     for (kind, name) in [(Tasks::Futures, "futures"), (Tasks::Promises, "promises")] {
@@ -135,16 +129,17 @@ pub fn beside_tokio(rng: &mut impl Rng) -> [Evidence; 2] {
                     shuffled(rng, || ours(runtime, kind, tasks), || theirs(runtime, kind, tasks))
                 };
                 let pairs = (0..PAIRS).map(pair).collect_vec();
-                let [_, ours, _] = middle(pairs.iter().map(|pair| pair.0));
-                let [_, theirs, _] = middle(pairs.iter().map(|pair| pair.1));
-                let [low, ratio, high] = middle(pairs.iter().map(|pair| pair.1 / pair.0));
+                let (ours, theirs) = (
+                    median(pairs.iter().map(|pair| pair.0)),
+                    median(pairs.iter().map(|pair| pair.1)),
+                );
                 speed.row([
                     format!("{count} {name}"),
                     format!("{ours:.1} ms"),
                     format!("{theirs:.1} ms"),
-                    format!("{ratio:.2} ({low:.2} to {high:.2})"),
                     "at least 1; aim 2".into(),
-                    if low < 1.0 && 1.0 <= high { "unclear".into() } else { met(ratio >= 1.0) },
+                    Target::AtLeast(1.0)
+                        .judge(&pairs.iter().map(|pair| pair.1 / pair.0).collect_vec()),
                 ]);
                 ours
             });
@@ -153,11 +148,16 @@ pub fn beside_tokio(rng: &mut impl Rng) -> [Evidence; 2] {
             what,
             format!("{factor:.1}× the time"),
             "at most 15×".into(),
-            met(factor <= 15.0),
+            Target::AtMost(15.0).verdict(factor).into(),
         ]);
     }
     let levels = deep();
     let (ended, all) = (format!("{levels} levels ended"), format!("{LEVELS}, with no overflow"));
-    growth.row(["a chain of groups".into(), ended, all, met(levels == LEVELS)]);
+    growth.row([
+        "a chain of groups".into(),
+        ended,
+        all,
+        Target::AtLeast(LEVELS as f64).verdict(levels as f64).into(),
+    ]);
     [speed, growth]
 }

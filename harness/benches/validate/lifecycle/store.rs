@@ -10,8 +10,8 @@ use serde_json::Value;
 use stress_impls::ttl::Store;
 use stress_scenarios::times::Times;
 
-use super::{Evidence, met, shuffled};
-use crate::{outcome, stress};
+use super::shuffled;
+use crate::{Evidence, Target, outcome, stress};
 
 const PROBE: &[u8] = b"probe";
 
@@ -67,7 +67,7 @@ pub fn lateness(rng: &mut impl Rng) -> Evidence {
         "How late keys are removed",
         "1,500 shuffled pairs of a key that nobody touches and a bare sleep, each due 0.2 to 0.8 ms \
          ahead. Meanwhile the clients run GET, SET and PEXPIRE flat out on the same store.",
-        &["clients", "key, p99", "bare wait, p99", "later by", "target", "met"],
+        &["clients", "key, p99", "bare wait, p99", "later by", "target", "verdict"],
     );
     for clients in [0, 1, 4] {
         let [key, bare] = p99_lateness(rng, clients);
@@ -80,7 +80,7 @@ pub fn lateness(rng: &mut impl Rng) -> Evidence {
             shown_bare,
             later,
             target,
-            met(key - bare <= 1.0),
+            Target::AtMost(1.0).verdict(key - bare).into(),
         ]);
     }
     table
@@ -122,11 +122,7 @@ pub fn under_load() -> Evidence {
     let [with, without] = ["longest_stall_ns", "plain_stall_ns"]
         .map(|name| format!("{:.1} ms", estimate(&mass, name, 1e6)[1]));
     let [low, added, high] = estimate(&mass, "added_stall_ns", 1e6);
-    let verdict = match (low, high) {
-        (_, ..=5.0) => "met",
-        (..=5.0, _) => "unclear",
-        _ => "missed",
-    };
+    let verdict = Target::AtMost(5.0).verdict_between(low, high);
     let (what, paired) = (
         "longest stall, a million keys at once",
         format!("{added:+.1} ms ({low:+.1} to {high:+.1})"),
@@ -139,7 +135,7 @@ pub fn idle() -> Evidence {
     let mut table = Evidence::new(
         "An idle expirer",
         "How often the store's thread returns from its wait during one second.",
-        &["store", "wake-ups", "target", "met"],
+        &["store", "wake-ups", "target", "verdict"],
     );
     for (name, keys) in [("empty", 0), ("1,000 keys due in an hour", 1000_u32)] {
         let store = Store::start().unwrap();
@@ -148,7 +144,12 @@ pub fn idle() -> Evidence {
         let before = store.stats().wake_ups;
         thread::sleep(Duration::from_secs(1));
         let woke = store.stats().wake_ups - before;
-        table.row([name.into(), woke.to_string(), "0".into(), met(woke == 0)]);
+        table.row([
+            name.into(),
+            woke.to_string(),
+            "0".into(),
+            Target::AtMost(0.0).verdict(woke as f64).into(),
+        ]);
     }
     table
 }

@@ -1,16 +1,18 @@
-//! SVG plots. [`panels`] decides what to show, and [`draw`] how.
+//! SVG plots. [`panels`] decides what to show, [`chart`] draws each, and [`page`] lays them out.
 
 mod axis;
-mod draw;
-mod palette;
-pub(crate) mod panels;
+mod chart;
+mod page;
+pub(super) mod panels;
+mod style;
 
 use axis::Scale;
-pub(crate) use draw::svg;
+pub(super) use page::svg;
+use stress_scenarios::record::Better;
 
 /// One chart of a figure.
-pub(crate) struct Panel {
-    pub(crate) title: String,
+pub(super) struct Panel {
+    title: String,
     x: Quantity,
     body: Body,
 }
@@ -20,6 +22,14 @@ pub(crate) struct Panel {
 struct Quantity {
     label: String,
     scale: Scale,
+    better: Better,
+}
+
+impl Quantity {
+    /// One of which neither more nor less is better.
+    fn plain(label: impl Into<String>, scale: Scale) -> Self {
+        Self { label: label.into(), scale, better: Better::Neither }
+    }
 }
 
 enum Body {

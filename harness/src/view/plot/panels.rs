@@ -1,17 +1,19 @@
 //! What to plot for one scenario's contests.
 
-use itertools::Itertools;
-use serde_json::Value;
+use itertools::{Itertools, iproduct};
 use stress_scenarios::record::{Better, Metric, Unit};
 
 use super::{Body, Limit, Line, Panel, Quantity, Scale, Strip};
-use crate::store::Pooled;
 use crate::summary::{Cell, Contest};
-use crate::view::conditions::columns;
-use crate::view::report::Case;
+use crate::view::case::{Case, Series, sweep};
+use crate::view::units::listed;
 
 fn quantity(metric: &Metric) -> Quantity {
-    Quantity { label: metric.label.to_string(), scale: Scale::Of(metric.unit) }
+    Quantity {
+        label: metric.label.to_string(),
+        scale: Scale::Of(metric.unit),
+        better: metric.better,
+    }
 }
 
 /// The value and the name of what bounds `metric` in this cell.
@@ -21,22 +23,29 @@ fn bound(cell: &Cell<'_>, metric: &Metric) -> Option<(f64, String)> {
 }
 
 /// The ranking metric: against the swept setting if there is one, and otherwise as dots.
-pub(crate) fn main(cases: &[Case<'_>]) -> Vec<Panel> {
+pub(in crate::view) fn main(cases: &[Case<'_>]) -> Vec<Panel> {
     let metrics = &cases[0].contest.scenario.metrics;
     if metrics[0].better == Better::Neither {
         return Vec::new();
     }
-    let Some((setting, series)) = sweep(cases) else {
-        return cases.iter().filter_map(|case| strips(case, &metrics[0])).collect();
+    // One case or one sweep leaves room for the figures that must stand beside speed.
+    let shown = |alone: bool| {
+        let cells = || cases.iter().flat_map(|case| &case.contest.cells);
+        let tells = move |metric: &&Metric| {
+            let is_nil =
+                cells().filter_map(|cell| cell.estimate(&metric.name)).all(|all| all.max == 0.0);
+            !metric.detail && metric.better != Better::Neither && !is_nil
+        };
+        metrics[..1].iter().chain(metrics[1..].iter().filter(tells)).take(if alone { 4 } else { 1 })
     };
-    // One sweep leaves room for the figures that must stand beside speed.
-    let shown = metrics.iter().filter(|metric| !metric.detail && metric.better != Better::Neither);
-    let shown = shown.take(if series.len() == 1 { 4 } else { 1 });
-    series
-        .iter()
-        .cartesian_product(shown)
-        .filter_map(|(series, metric)| against(setting, series, metric))
-        .collect()
+    match sweep(cases) {
+        None => iproduct!(cases, shown(cases.len() == 1))
+            .filter_map(|(case, metric)| strips(case, metric))
+            .collect(),
+        Some((setting, all)) => iproduct!(&all, shown(all.len() == 1))
+            .filter_map(|(series, metric)| against(setting, series, metric))
+            .collect(),
+    }
 }
 
 fn strips(case: &Case<'_>, metric: &Metric) -> Option<Panel> {
@@ -51,32 +60,7 @@ fn strips(case: &Case<'_>, metric: &Metric) -> Option<Panel> {
         })
     });
     let strips = Some(strips.collect_vec()).filter(|strips| !strips.is_empty())?;
-    Some(Panel { title: case.name(), x: quantity(metric), body: Body::Strips(strips) })
-}
-
-type Series<'a> = Vec<(f64, &'a Case<'a>)>;
-
-/// A numeric setting, and the cases sorted into series of three or more that differ only in it.
-fn sweep<'a>(cases: &'a [Case<'a>]) -> Option<(&'static str, Vec<Series<'a>>)> {
-    let settings = columns(&cases[0].contest.group.setup).into_iter().enumerate();
-    let candidates = settings.filter_map(|(index, (setting, _))| {
-        let points = cases.iter().map(|case| {
-            let mut others = columns(&case.contest.group.setup)
-                .into_iter()
-                .map(|(_, value)| value)
-                .collect_vec();
-            let value = others.remove(index).as_f64()?;
-            Some(((case.machine, Value::from(others).to_string()), (value, case)))
-        });
-        let series = points.collect::<Option<Vec<_>>>()?.into_iter().into_group_map();
-        let series = series.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, mut series)| {
-            series.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let distinct = series.iter().tuple_windows().all(|(a, b)| a.0 < b.0);
-            (distinct && series.len() >= 3).then_some(series)
-        });
-        Some((setting, series.collect::<Option<Vec<_>>>()?))
-    });
-    candidates.min_by_key(|(_, series)| series.len())
+    Some(Panel { title: case.own_name(), x: quantity(metric), body: Body::Strips(strips) })
 }
 
 fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel> {
@@ -107,8 +91,8 @@ fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel>
         "payload" => " (bytes)",
         _ => "",
     };
-    let x = Quantity { label: format!("{setting}{unit}"), scale: Scale::Of(Unit::Count) };
-    let title = in_common(&first.name(), &series[series.len() - 1].1.name());
+    let x = Quantity::plain(format!("{setting}{unit}"), Scale::Of(Unit::Count));
+    let title = in_common(&first.own_name(), &series[series.len() - 1].1.own_name());
     (!lines.is_empty()).then(|| Panel {
         title,
         x,
@@ -118,11 +102,11 @@ fn against(setting: &str, series: &Series<'_>, metric: &Metric) -> Option<Panel>
 
 /// What two cases' names share: `N×1×4` for `1×1×4` and `32×1×4`.
 fn in_common(one: &str, other: &str) -> String {
-    let mut parts = one.split(", ").zip(other.split(", "));
-    let shape = parts.next().map(|(a, b)| {
-        a.split('×').zip(b.split('×')).map(|(a, b)| if a == b { a } else { "N" }).join("×")
+    let common = one.split(", ").zip(other.split(", ")).map(|(a, b)| match a.contains('×') {
+        true => a.split('×').zip(b.split('×')).map(|(a, b)| if a == b { a } else { "N" }).join("×"),
+        false => String::from(if a == b { a } else { "" }),
     });
-    shape.as_deref().into_iter().chain(parts.filter(|(a, b)| a == b).map(|(a, _)| a)).join(", ")
+    listed(common)
 }
 
 /// W / T: the most jobs a second that the workers can do.
@@ -147,18 +131,22 @@ fn curves(
     });
     let lines = lines.filter(|line| line.points.len() > 1).collect_vec();
     (!lines.is_empty()).then(|| Panel {
-        title: case.name(),
+        title: case.own_name(),
         x,
         body: Body::Lines { y, lines, limits },
     })
 }
 
 /// Latency by percentile over all rounds, as far out as there are samples for.
-pub(crate) fn percentiles(case: &Case<'_>, times: &Pooled) -> Option<Panel> {
-    let x = Quantity { label: "percentile".into(), scale: Scale::Percentile };
-    let y = Quantity { label: "latency".into(), scale: Scale::Of(Unit::Nanoseconds) };
+pub(in crate::view) fn percentiles(case: &Case<'_>) -> Option<Panel> {
+    let x = Quantity::plain("percentile", Scale::Percentile);
+    let y = Quantity {
+        label: "latency".into(),
+        scale: Scale::Of(Unit::Nanoseconds),
+        better: Better::Lower,
+    };
     curves(case, [x, y], Vec::new(), |cell, _| {
-        let times = times.get(&(case.contest.index, cell, "latency".to_owned()));
+        let times = case.times.get(&(case.contest.index, cell, "latency".to_owned()));
         let rarities =
             (1..7).flat_map(|power| [2.0, 4.0, 10.0].map(|times| times * 10f64.powi(power - 1)));
         rarities
@@ -170,9 +158,9 @@ pub(crate) fn percentiles(case: &Case<'_>, times: &Pooled) -> Option<Panel> {
 }
 
 /// The first metric over the course of a trial, where metrics named `…_at_25` and so on record it.
-pub(crate) fn growth(case: &Case<'_>) -> Option<Panel> {
+pub(in crate::view) fn growth(case: &Case<'_>) -> Option<Panel> {
     let metric = &case.contest.scenario.metrics[0];
-    let x = Quantity { label: "share of the trial gone by".into(), scale: Scale::Of(Unit::Share) };
+    let x = Quantity::plain("share of the trial gone by", Scale::Of(Unit::Share));
     let limit = case
         .contest
         .cells

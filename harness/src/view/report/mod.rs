@@ -1,9 +1,11 @@
 //! `REPORT.md`, `report.html` and their plots. Every figure and ranking comes from stored data.
 
-mod advice;
 mod chapter;
 mod document;
+mod losses;
 mod method;
+mod overview;
+mod picks;
 mod validation;
 
 use std::path::Path;
@@ -15,25 +17,13 @@ pub(crate) use method::missing_shards;
 use rayon::prelude::*;
 pub(crate) use validation::Validation;
 
-use super::conditions::{in_short, repeat};
+use super::case::Case;
+use crate::exit::refuse;
 use crate::store::Pooled;
-use crate::summary::{Contest, Summary};
+use crate::summary::Summary;
 
-/// A contest, with what is known of the run that it comes from.
-#[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
-    pub(crate) contest: &'a Contest<'a>,
-    /// Empty when all runs are from one machine.
-    pub(crate) machine: &'a str,
-    times: &'a Pooled,
-}
-
-impl Case<'_> {
-    pub(crate) fn name(&self) -> String {
-        let parts = [&in_short(&self.contest.group.setup), self.contest.variant(), self.machine];
-        parts.into_iter().filter(|part| !part.is_empty()).join(", ")
-    }
-}
+const MARKDOWN: &str = "REPORT.md";
+const HTML: &str = "report.html";
 
 /// `items` sorted into lists by `key`, in the order in which the keys first appear.
 fn grouped<T, K: std::hash::Hash + Eq + Clone>(
@@ -48,14 +38,24 @@ fn grouped<T, K: std::hash::Hash + Eq + Clone>(
 
 fn findings(summaries: &[Summary<'_>]) -> Vec<Block> {
     let all = summaries.iter().flat_map(Summary::findings).flat_map(|finding| {
-        [
-            Block::Text(finding.sentence()),
-            Block::Command(repeat(finding.contest.group, &finding.cell.contender.queue)),
-        ]
+        [Block::Text(finding.sentence())].into_iter().chain(finding.commands().map(Block::Command))
     });
     let all = all.collect_vec();
     let heading = (!all.is_empty()).then(|| Block::Heading("Findings".into()));
     heading.into_iter().chain(all).collect()
+}
+
+fn refuse_to_replace_others_files(folder: &Path) -> Result<()> {
+    for path in [MARKDOWN, HTML].map(|name| folder.join(name)) {
+        let text = std::fs::read(&path).unwrap_or_default();
+        if !text.is_empty() && !String::from_utf8_lossy(&text).contains(method::SIGNATURE) {
+            refuse!(
+                "--out: {} is no report of stress's, and would be lost; name another folder",
+                path.display()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Writes the report on these runs into `folder`.
@@ -64,11 +64,12 @@ pub(crate) fn write(
     validation: &Validation,
     folder: &Path,
 ) -> Result<()> {
+    refuse_to_replace_others_files(folder)?;
     let machines = method::machine_names(summaries);
     let times: Vec<Pooled> = summaries.iter().map(|summary| summary.run.times()).try_collect()?;
     let cases =
         itertools::izip!(summaries, &machines, &times).flat_map(|(summary, machine, times)| {
-            summary.groups.iter().map(move |contest| Case { contest, machine, times })
+            summary.groups.iter().map(move |contest| Case { contest, machine, times, shared: &[] })
         });
     // Within a chapter, the same conditions on different machines come to stand side by side.
     let side_by_side =
@@ -82,7 +83,8 @@ pub(crate) fn write(
 
     let mut blocks = method::opening(summaries);
     blocks.extend(findings(summaries));
-    blocks.extend(advice::blocks(&cases));
+    blocks.extend(picks::blocks(&cases, validation));
+    blocks.extend(losses::blocks(&cases));
     blocks.extend(validation.blocks(true));
     for chapter in chapters {
         blocks.extend(chapter?);
@@ -99,6 +101,6 @@ pub(crate) fn write(
             save(&plot.file, &plot.svg)?;
         }
     }
-    save("REPORT.md", &document::to_markdown(&blocks))?;
-    save("report.html", &document::to_html(&blocks))
+    save(MARKDOWN, &document::to_markdown(&blocks))?;
+    save(HTML, &document::to_html(&blocks))
 }

@@ -30,6 +30,9 @@ struct Evidence {
     method: String,
     header: Vec<String>,
     rows: Vec<Vec<String>>,
+    /// Queues, each with a rule that this table shows it to break.
+    #[serde(default)]
+    broken: Vec<(String, String)>,
 }
 
 impl Validation {
@@ -48,6 +51,11 @@ impl Validation {
         Ok(Self(parts))
     }
 
+    pub(super) fn rules_broken_by(&self, queue: &str) -> impl Iterator<Item = &str> {
+        let all = self.0.iter().flat_map(|part| &part.tables).flat_map(|table| &table.broken);
+        all.filter(move |(who, _)| who == queue).map(|(_, rule)| &**rule)
+    }
+
     /// The parts that go before the measurements if `early`, and otherwise those that go after.
     pub(super) fn blocks(&self, early: bool) -> Vec<Block> {
         let mut blocks = Vec::new();
@@ -56,7 +64,7 @@ impl Validation {
         {
             blocks.push(Block::Heading(heading.clone()));
             for part in parts {
-                for Evidence { title, method, header, rows } in &part.tables {
+                for Evidence { title, method, header, rows, .. } in &part.tables {
                     let mut table = Table::new(header.len(), header);
                     rows.iter().for_each(|row| table.row(row));
                     let method = format!(

@@ -13,7 +13,7 @@ use stress_impls::adapter::Rule;
 use stress_impls::group::{Pool, TaskGroup};
 
 use self::client::{Client, Stage};
-use super::{Scenario, Trial};
+use super::{Scenario, Trial, share_of_usual};
 use crate::record::Better::{Higher, Lower, Neither};
 use crate::record::Unit::{Count, Nanoseconds, PerSecond};
 use crate::record::{Lateness, Metric, Record, Violation};
@@ -22,7 +22,7 @@ use crate::work::Jobs;
 use crate::{Breakdown, Setup};
 
 /// From the call of `cancel` until the whole tree is quiet, in the trial's median episode.
-pub const TIME: Metric =
+const TIME: Metric =
     Metric::new("cancel_ns", "cancel to quiet", Nanoseconds, Lower).under("bound_ns");
 const RATE: Metric = Metric::new("tasks_per_s", "tasks/s", PerSecond, Higher);
 const TASKS: Metric = Metric::new("tasks", "waiting tasks", Count, Neither);
@@ -36,7 +36,7 @@ const PER_PRODUCER: Duration = Duration::from_micros(100);
 const LATE_IN_A_ROW: usize = 5;
 
 /// A tree of task groups, cancelled under load.
-pub const CANCEL: Scenario = Scenario {
+pub(crate) const CANCEL: Scenario = Scenario {
     name: "cancel",
     about: "a service > connection > request tree of task groups, cancelled while it grows",
     metrics: &[TIME, RATE, TASKS, BOUND],
@@ -55,8 +55,7 @@ fn waiting_tasks(setup: &Setup) -> usize {
         "large" => Ok(1e5),
         other => Err(format!("none is called {other:?}")),
     };
-    let share = setup.duration.div_duration_f64(Scenario::USUAL.duration).min(1.0);
-    (Breakdown::unless("choosing the tree", usual) * share).ceil() as usize
+    (Breakdown::unless("choosing the tree", usual) * share_of_usual(setup)).ceil() as usize
 }
 
 /// One tree, from its first task to its audit.

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use self::load::{Load, Mix, Window};
 use self::watched::{Kind, Watched};
-use super::{Scenario, Trial, skip_if_it_would_flood};
+use super::{Scenario, Trial, share_of_usual, skip_if_it_would_flood};
 use crate::record::Better::{Higher, Lower, Neither};
 use crate::record::Unit::{Count, Nanoseconds, Number, PerSecond};
 use crate::record::{Figure, Metric, Record};
 use crate::{Breakdown, Setup};
 
 /// Commands a second while keys expire.
-pub const OPS: Metric = Metric::new("ops_per_s", "commands/s", PerSecond, Higher);
+const OPS: Metric = Metric::new("ops_per_s", "commands/s", PerSecond, Higher);
 const RATIO: Metric = Metric::new("expiry_ratio", "× no expiry", Number, Higher);
 const LATENESS: Metric = Metric::new("lateness_ns", "p99 lateness", Nanoseconds, Lower);
 const STALL: Metric = Metric::new("longest_stall_ns", "longest stall", Nanoseconds, Lower);
@@ -32,7 +32,7 @@ const EXPIRED: Metric = Metric::new("expired", "keys expired", Count, Neither).d
 const PER_KEY: Duration = Duration::from_nanos(600);
 
 /// The TTL store behind the service, with and without keys expiring.
-pub const EXPIRY: Scenario = Scenario {
+pub(crate) const EXPIRY: Scenario = Scenario {
     name: "expiry",
     about: "GET, SET and EXPIRE on the TTL store through the service, beside no expiry",
     metrics: &[OPS, RATIO, LATENESS, STALL, PLAIN_OPS, PLAIN_STALL, ADDED_STALL, EXPIRED],
@@ -44,16 +44,11 @@ pub const EXPIRY: Scenario = Scenario {
     ..Scenario::USUAL
 };
 
-/// How much of the usual length this trial has.
-fn share(setup: &Setup) -> f64 {
-    setup.duration.div_duration_f64(Scenario::USUAL.duration).min(1.0)
-}
-
 /// How many keys expire together, if any do: a million, and far fewer in a short trial.
 fn mass(setup: &Setup) -> Option<u32> {
     let keys = match &*setup.variant {
         "steady" => Ok(None),
-        "mass" => Ok(Some((1e6 * share(setup).powi(2)).ceil() as u32)),
+        "mass" => Ok(Some((1e6 * share_of_usual(setup).powi(2)).ceil() as u32)),
         other => Err(format!("none is called {other:?}")),
     };
     Breakdown::unless("choosing the variant", keys)
@@ -75,7 +70,7 @@ fn run(trial: Trial<'_>) -> Record {
 
 fn measure(trial: Trial<'_>, watched: &Arc<Watched>, record: &mut Record) {
     let (setup, mass) = (trial.setup, mass(trial.setup));
-    let load = Load { trial, watched, keys: (50_000.0 * share(setup)).ceil() as u32 };
+    let load = Load { trial, watched, keys: (50_000.0 * share_of_usual(setup)).ceil() as u32 };
     let length = setup.duration.max(mass.unwrap_or(0) * PER_KEY);
     let control = || load.run(Mix::Plain, || thread::sleep(length));
     // The seed decides which goes first.

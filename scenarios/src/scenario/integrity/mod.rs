@@ -15,6 +15,7 @@ use thread_local::ThreadLocal;
 use self::audit::{Audit, Faults, Verdict};
 use super::{Scenario, Trial, skip_if_it_would_flood};
 use crate::Setup;
+use crate::accounting::unbalanced;
 use crate::parcel::{Cargo, numbering};
 use crate::record::Better::{Lower, Neither};
 use crate::record::{Metric, Record, Unit::Events};
@@ -22,13 +23,13 @@ use crate::subject::{Call, Port, handles};
 use crate::threads::{StartLine, join_all, spawn};
 
 /// Items checked.
-pub const ITEMS: Metric = Metric::new("items", "items checked", Events, Neither);
+const ITEMS: Metric = Metric::new("items", "items checked", Events, Neither);
 /// Items accepted and never delivered.
-pub const LOST: Metric = Metric::new("lost", "lost", Events, Lower);
+const LOST: Metric = Metric::new("lost", "lost", Events, Lower);
 /// Items delivered twice, or never sent.
-pub const DUPLICATED: Metric = Metric::new("duplicated", "duplicated", Events, Lower);
+const DUPLICATED: Metric = Metric::new("duplicated", "duplicated", Events, Lower);
 /// Items that reached a consumer after a later one from the same producer.
-pub const REORDERED: Metric = Metric::new("reordered", "reordered", Events, Lower);
+const REORDERED: Metric = Metric::new("reordered", "reordered", Events, Lower);
 
 /// The shares of a trial's duration that go to the bare queue and to the service.
 const BARE_SHARE: f64 = 0.3;
@@ -37,7 +38,7 @@ const SERVICE_SHARE: f64 = 0.1;
 const SLOWEST_ITEM: Duration = Duration::from_micros(10);
 
 /// The exact multiset and each producer's order, on the bare queue and through the service.
-pub const INTEGRITY: Scenario = Scenario {
+pub(crate) const INTEGRITY: Scenario = Scenario {
     name: "integrity",
     about: "every item arrives once and in order, also through a service shut down mid-flight",
     metrics: &[ITEMS, LOST, DUPLICATED, REORDERED],
@@ -63,9 +64,7 @@ fn run<T: Cargo>(trial: Trial<'_>, port: &(impl Port<T> + ?Sized)) -> Record {
     while record.violations.iter().all(|seen| trial.subject.claims.exemption(seen.rule).is_some()) {
         let (verdict, counts) = interrupted_service(trial, port, &mut rng);
         judge(&mut record, &verdict, "the service");
-        if counts.accepted != verdict.items || counts.accepted != counts.settled() {
-            record.violate(Rule::Accounting, unbalanced(verdict.items, &counts));
-        }
+        record.violations.extend(unbalanced(verdict.items, &counts));
         total.merge(&verdict);
         if Instant::now() >= end {
             break;
@@ -76,16 +75,6 @@ fn run<T: Cargo>(trial: Trial<'_>, port: &(impl Port<T> + ?Sized)) -> Record {
     record.set(&DUPLICATED, total.duplicated.count);
     record.set(&REORDERED, total.reordered.count);
     record
-}
-
-/// Says how a service's counts fail to add up.
-pub(crate) fn unbalanced(submitted: u64, counts: &Counts) -> String {
-    let Counts { accepted, processed, cancelled, failed, dropped, .. } = counts;
-    format!(
-        "{submitted} submits succeeded and the service counts {accepted} accepted, of which {} have \
-         an outcome: {processed} processed, {cancelled} cancelled, {failed} failed and {dropped} dropped",
-        counts.settled()
-    )
 }
 
 fn judge(record: &mut Record, verdict: &Verdict, place: &str) {

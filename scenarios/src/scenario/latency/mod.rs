@@ -9,13 +9,13 @@ mod tests;
 use std::time::Duration;
 
 use stress_impls::adapter::Rule;
-use stress_impls::service::Policy;
+use stress_impls::service::{Counts, Policy};
 
 use self::open_loop::{Observed, Timeline, observe};
-use super::integrity::unbalanced;
 use super::memory::{MOST_GROWTH, PEAK_RSS, frame_bytes};
 use super::throughput::CPU;
 use super::{Scenario, Trial, usual_skip};
+use crate::accounting::unbalanced;
 use crate::record::Better::{Lower, Neither};
 use crate::record::Unit::{Nanoseconds, Number, PerSecond, Share};
 use crate::record::{Figure, Metric, Record};
@@ -143,11 +143,11 @@ fn run(trial: Trial<'_>) -> Record {
     // A job that is queued for q is dropped by any shutdown that begins in the first q − D of that.
     let exposed = seen.queued.excess_over(setup.drain_timeout);
     record.set(&WOULD_DROP, exposed.div_duration_f64(seen.span));
-    crate::os::peak_memory().into_iter().for_each(|bytes| record.set(&PEAK_RSS, bytes));
+    os::peak_memory().into_iter().for_each(|bytes| record.set(&PEAK_RSS, bytes));
 
-    if counts.accepted != offers.accepted || counts.accepted != counts.processed {
-        record.violate(Rule::Accounting, unbalanced(offers.accepted, &counts));
-    }
+    // No job of this scenario may end in any other way.
+    let done = Counts { cancelled: 0, failed: 0, dropped: 0, ..counts };
+    record.violations.extend(unbalanced(offers.accepted, &done));
     record.warning = seen.warning(setup);
     let Observed { latency, admission, queued, running, .. } = seen;
     let parts =

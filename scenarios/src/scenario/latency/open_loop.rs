@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 use stress_impls::service::{Config, Counts, Outcome, Service};
 
 use super::rate;
-use crate::os::Usage;
-use crate::os::wake_punctually;
+use crate::os::{Usage, with_sharp_timers};
 use crate::parcel::Ticket;
 use crate::threads::{StartLine, join_all, spawn};
 use crate::times::{SharedTimes, Times};
@@ -179,9 +178,8 @@ pub(super) fn observe(
     let offers = thread::scope(|scope| {
         let producer = |index| {
             spawn(scope, move || {
-                wake_punctually();
                 start.cross();
-                shared.produce(service, trial, index)
+                with_sharp_timers(|| shared.produce(service, trial, index))
             })
         };
         let producers = (0..setup.producers).map(producer).collect();

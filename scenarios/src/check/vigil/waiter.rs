@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use stress_impls::adapter::Rule;
 
-use super::watch::WATCH;
+use crate::check::watch::WATCH;
 use crate::os::{Activity, Thread, ThreadState};
 use crate::threads::spawn;
 

@@ -13,7 +13,7 @@ use stress_impls::queue::{Ring, Wait};
 use stress_impls::service::{Config, Outcome, Policy, Rejection};
 use stress_impls::stop::{StopSource, StopToken};
 
-const GENEROUS: Duration = Duration::from_secs(60);
+use crate::GENEROUS;
 
 fn none() -> Figures {
     Figures::default()

@@ -1,4 +1,4 @@
-//! The TTL store. `redis.rs` compares its commands with a real server's.
+//! The TTL store. `../redis.rs` compares its commands with a real server's.
 
 use std::sync::{Mutex, mpsc};
 use std::thread;
@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use stress_impls::ttl::{Error, NO_DEADLINE, NO_KEY, Store};
 
-const GENEROUS: Duration = Duration::from_secs(60);
+use crate::GENEROUS;
+
 const HOUR: i64 = 3600;
 
 /// A store, and the keys that expire in it, each with whether its deadline had really passed.
