@@ -126,18 +126,22 @@ pub struct Transfer {
 /// The second value says whether it lasted to the end.
 #[inline(always)]
 fn tally(clock: &Clock, mut step: impl FnMut(u64) -> Option<u64>) -> (Tally, bool) {
-    let (mut total, mut in_window) = (Checksum::default(), 0);
-    for phase in [Phase::WarmUp, Phase::Window] {
+    let mut total = Checksum::default();
+    let mut lasts_through = |phase| {
         let before = total.count;
         while clock.is(phase) {
             match step(total.count) {
                 Some(number) => total.add(number),
-                None => return (Tally { total, in_window }, false),
+                None => return (total.count - before, false),
             }
         }
-        in_window = total.count - before;
-    }
-    (Tally { total, in_window }, true)
+        (total.count - before, true)
+    };
+    let (in_window, lasted) = match lasts_through(Phase::WarmUp) {
+        (_, true) => lasts_through(Phase::Window),
+        (_, false) => (0, false),
+    };
+    (Tally { total, in_window }, lasted)
 }
 
 /// Pushes producer `index`'s items until the window closes, or `push` fails.
@@ -262,4 +266,42 @@ pub fn round_trips<A: Adapter<u64>>(
         blocking_pop::<A, u64>(receiver).ok()
     };
     tally(std::hint::black_box(&clock), round_trip).0
+}
+
+#[cfg(test)]
+mod tests {
+    use stress_impls::adapter::{Mutexes, Rings, Whole};
+    use stress_impls::queue::Notify;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_ends_inside_a_call_keeps_its_count_for_the_window() {
+        for (last, in_window) in [(2, 0), (10, 7)] {
+            let clock = Clock::default();
+            let (moved, lasted) = tally(&clock, |count| {
+                if count == 2 {
+                    clock.0.store(Phase::Window as u8, Relaxed);
+                }
+                (count < last).then_some(count)
+            });
+            assert_eq!((moved.total.count, moved.in_window, lasted), (last, in_window, false));
+        }
+    }
+
+    #[test]
+    fn both_sides_count_the_same_window() {
+        fn check(adapter: &impl Adapter<u64>, setup: &Setup) {
+            let moved = saturate(adapter, setup, 1, Pushes::Bare);
+            let sent: u64 = moved.sent.iter().map(|tally| tally.in_window).sum();
+            let under_way = (setup.capacity + setup.producers + setup.workers) as u64;
+            assert!(sent.abs_diff(moved.received.in_window) <= 2 * under_way, "{moved:?}");
+        }
+        for (producers, workers) in [(1, 16), (4, 4), (16, 1)] {
+            let duration = Duration::from_millis(20);
+            let setup = &Setup { duration, ..Setup::shaped(producers, workers, 4) };
+            check(&Whole(Rings), setup);
+            check(&Whole(Mutexes(Notify::One)), setup);
+        }
+    }
 }
