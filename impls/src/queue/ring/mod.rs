@@ -1,12 +1,13 @@
 //! A ring of stamped slots that parks when it must wait.
 //!
-//! [`slots`] moves the items, [`waiters`] decides who is woken, [`patience`] how long a call spins
-//! first, and [`turn`] when a thread lets others run. This file joins them into calls.
+//! [`slots`] moves the items, [`waiters`] decides who is woken, [`patience`] and [`pace`] whether
+//! a call spins first, and [`turn`] when a thread lets others run. This file joins them into calls.
 
 #[cfg(feature = "peers")]
 pub(super) mod ceiling;
 #[cfg(feature = "async")]
 mod future;
+mod pace;
 mod patience;
 mod slots;
 mod turn;
@@ -16,6 +17,7 @@ use std::task::Poll;
 
 use crossbeam_utils::CachePadded;
 
+use self::pace::Pace;
 use self::patience::Patience;
 use self::slots::{Alarms, Need, Slots};
 use self::waiters::{Place, Sleeper, Waiters};
@@ -39,6 +41,7 @@ pub struct Ring<T> {
     slots: Slots<T>,
     /// Indexed by [`Need`].
     sides: [CachePadded<Side>; 3],
+    pace: CachePadded<Pace>,
 }
 
 #[derive(Default)]
@@ -53,7 +56,7 @@ impl<T> Ring<T> {
     /// # Panics
     /// If `capacity` is zero.
     pub fn new(capacity: usize) -> Self {
-        Self { slots: Slots::new(capacity), sides: Default::default() }
+        Self { slots: Slots::new(capacity), sides: Default::default(), pace: Default::default() }
     }
 
     fn place(&self, need: Need) -> Place<'_, T> {
@@ -124,10 +127,14 @@ impl<T> Ring<T> {
     ) -> Option<R> {
         let patience =
             Some(&self.sides[need as usize].patience).filter(|patience| patience.is_left())?;
-        attempt().or_else(|| patience.spin(&mut attempt)).or_else(|| {
-            let position = self.slots.position(need);
-            patience.give_way(wait, is_scout, || self.slots.position(need) != position, attempt)
-        })
+        let has_time =
+            if need == Need::Room { self.pace.has_long_laps() } else { self.pace.has_long_items() };
+        attempt().or_else(|| if has_time { None } else { patience.spin(&mut attempt) }).or_else(
+            || {
+                let position = self.slots.position(need);
+                patience.give_way(wait, is_scout, || self.slots.position(need) != position, attempt)
+            },
+        )
     }
 
     /// Repeats `attempt`, spinning and then sleeping in between.
@@ -139,6 +146,7 @@ impl<T> Ring<T> {
     ) -> Answer<R> {
         let (mut place, mut on_stop) = (self.place(need), None);
         let mut stands_aside = self.sides[need as usize].waiters.seem_to_have_a_scout()
+            && (need == Need::Room || !self.pace.has_long_items())
             && wait.may_go_on().is_ok()
             && turn::is_over();
         loop {
@@ -173,10 +181,12 @@ impl<T> Ring<T> {
     /// Whether a call must take the slow path, where turns end, even if it would not block.
     #[inline]
     fn is_at_checkpoint(&self, need: Need) -> bool {
-        let is_at = self.slots.position(need).is_multiple_of(CHECKPOINT);
+        let position = self.slots.position(need);
+        let is_at = position.is_multiple_of(CHECKPOINT);
         // Consumers need equal turns only so that none waits long, and a handicap costs speed.
         if is_at && need == Need::Room {
             turn::pass_checkpoint();
+            self.pace.note(position, self.slots.capacity());
         }
         is_at
     }

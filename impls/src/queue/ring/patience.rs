@@ -86,7 +86,8 @@ impl Patience {
             for _ in 0..YIELDS {
                 let began = Instant::now();
                 thread::yield_now();
-                rest = (began.elapsed() > TIME_SLICE).then_some(LONG_REST);
+                // A slice that a rival got was not lost.
+                rest = (began.elapsed() > TIME_SLICE && !overtaken()).then_some(LONG_REST);
                 let done = attempt();
                 // A thread that a rival overtakes is one too many. A scout stays, since its being
                 // awake is what spares the other side its system calls.
