@@ -7,6 +7,10 @@ use stress_impls::service::{Config, Policy};
 
 use crate::work::{Arrivals, Work};
 
+/// What T_stop allows for waking and joining each thread, once there are too many for the usual
+/// allowance. Bare threads take about a quarter of this.
+const PER_THREAD: Duration = Duration::from_micros(200);
+
 /// The conditions of a trial. All queues that are compared with each other get the same one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -77,7 +81,9 @@ impl Default for Setup {
 impl Setup {
     /// The defaults with this shape.
     pub fn shaped(producers: usize, workers: usize, capacity: usize) -> Self {
-        Self { producers, workers, capacity, ..Self::default() }
+        let usual = Self::default();
+        let stop_allowance = usual.stop_allowance.max(PER_THREAD * (producers + workers) as u32);
+        Self { producers, workers, capacity, stop_allowance, ..usual }
     }
 
     /// The service that these conditions describe.

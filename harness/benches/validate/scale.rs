@@ -66,7 +66,7 @@ pub fn measure() -> Vec<Evidence> {
         let (seconds, megabytes) = cost(&mut stress(arguments), scratch.path());
         table.row([arguments, target, &show(seconds), &format!("{megabytes:.0} MB")]);
     };
-    let whole = &|seconds| format!("{seconds:.1} s");
+    let whole = &|seconds| format!("{seconds:.2} s");
     row("run --producers 16 --workers 1 --capacity 4", "15 s, 100 MB", whole);
     // The window and its warm-up take 1.1 ms.
     let overhead = &|seconds: f64| format!("{:.1} ms a trial beyond its window", seconds - 1.1);
@@ -82,13 +82,24 @@ pub fn measure() -> Vec<Evidence> {
     );
     multiply(&scratch.path().join("big"));
     row("report big", "10 s, 500 MB", whole);
+    row("run --scenario throughput --impl ring --runs 120", "", whole);
     for flags in [
         "--shape 1x1x1",
+        "--shape 1024x1x4",
+        "--shape 1x1024x4",
         "--shape 512x512x64",
         "--shape 4x4x1000000",
         "--shape 4x4x64 --payload 1048576",
     ] {
         row(&format!("run {flags} --runs 1"), "", whole);
+    }
+    for arguments in [
+        "list",
+        "check --impl ring --budget 1ms",
+        "check --impl faulty --fail-fast",
+        "size --rate 200000 --work sleep:1ms --p99 20ms --grace 5s",
+    ] {
+        row(arguments, "", whole);
     }
     vec![table]
 }

@@ -36,7 +36,7 @@ pub(crate) struct Flags {
     /// How long to try
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = values::budget())]
     budget: Duration,
-    /// The source of the threads' random pauses [default: the file's]
+    /// The source of every random choice [default: the file's]
     #[arg(long, value_name = "N", value_parser = values::seed())]
     seed: Option<u64>,
     /// Print one JSON object instead of text

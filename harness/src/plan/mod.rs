@@ -25,6 +25,8 @@ const MOST_GROUPS: usize = 20_000;
 const MOST_TRIALS: usize = 5_000_000;
 /// Starting a trial's process and storing its record.
 const OVERHEAD: Duration = Duration::from_millis(4);
+/// Starting and ending a thread among very many.
+const PER_THREAD: Duration = Duration::from_micros(300);
 
 /// A campaign. It describes its scenarios itself, so that stored results outlive them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -135,8 +137,9 @@ impl Group {
 
     /// About how long one trial takes.
     pub(crate) fn trial_time(&self) -> Duration {
-        Scenario::named(&self.scenario).map_or(Duration::ZERO, |known| (known.takes)(&self.setup))
-            + OVERHEAD
+        let threads = (self.setup.producers + self.setup.workers) as u32;
+        let own = self.known_scenario().map_or(Duration::ZERO, |known| (known.takes)(&self.setup));
+        own + OVERHEAD.max(PER_THREAD * threads)
     }
 
     fn trials(&self) -> usize {

@@ -92,10 +92,10 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "TIME", value_parser = time(MICROSECOND, HOUR),
           default_value = "20ms")]
     pub(crate) drain_timeout: Duration,
-    /// The part of T_stop that is set aside for waking and joining the workers
-    #[arg(long, value_name = "TIME", value_parser = time(MICROSECOND, HOUR),
-          default_value = "25ms")]
-    pub(crate) stop_allowance: Duration,
+    /// The part of T_stop that is set aside for waking and joining [default: 25ms, or 200us for
+    /// each thread if that is more]
+    #[arg(long, value_name = "TIME", value_parser = time(MICROSECOND, HOUR))]
+    pub(crate) stop_allowance: Option<Duration>,
     /// Make each integrity trial go on until this many items have passed
     #[arg(long, value_name = "N", value_parser = count(1_000_000_000))]
     pub(crate) items: Option<usize>,

@@ -60,17 +60,19 @@ impl Settings {
         let named = self.shape.iter().flatten().copied();
         let shapes =
             named.chain(swept.take(if self.shape.is_empty() { usize::MAX } else { 0 })).unique();
+        let shapes = shapes
+            .map(|(producers, workers, capacity)| Setup::shaped(producers, workers, capacity));
         iproduct!(shapes, &self.work, optional(&self.payload), &self.policy, optional(&self.cpus))
-            .map(|((producers, workers, capacity), work, payload, policy, cpus)| Setup {
+            .map(|(shaped, work, payload, policy, cpus)| Setup {
                 work: work.clone(),
                 payload,
                 policy: *policy,
                 max_waiting: self.max_waiting,
                 drain_timeout: self.drain_timeout,
-                stop_allowance: self.stop_allowance,
+                stop_allowance: self.stop_allowance.unwrap_or(shaped.stop_allowance),
                 items: self.items.unwrap_or(0) as u64,
                 cpus,
-                ..Setup::shaped(producers, workers, capacity)
+                ..shaped
             })
     }
 

@@ -189,12 +189,14 @@ impl Search<'_, '_> {
 /// Finds the fewest workers, and then the least capacity, that meet `target` under `workload`.
 /// If there are none, the error is an [`Unmet`].
 pub(crate) fn search(workload: &Setup, target: &Target, lab: &mut Lab<'_>) -> Result<Choice> {
-    let (stop_time, drain_timeout) = shutdown_times(workload, target.grace)?;
     let mut search = Search { model: Model::new(workload, lab.seed), target, lab };
     let (mut size, mut candidates) = (propose(&search.model, 1, target)?, 0);
     loop {
         let Size { workers, capacity } = size;
-        let setup = Setup { workers, capacity, drain_timeout, ..workload.clone() };
+        let Setup { stop_allowance, .. } = Setup::shaped(workload.producers, workers, capacity);
+        let mut setup = Setup { workers, capacity, stop_allowance, ..workload.clone() };
+        let stop_time;
+        (stop_time, setup.drain_timeout) = shutdown_times(&setup, target.grace)?;
         let Unmet { constraint, reason } = match search.examine(&setup)? {
             Ok(measured) => return Ok(search.choose(size, measured, stop_time)),
             Err(unmet) => unmet,

@@ -45,12 +45,10 @@ fn unusual(setup: &Setup) -> Vec<(&'static str, String)> {
         ];
         columns(setup).into_iter().chain(more)
     };
-    let changed = all(setup).zip(all(&Setup::default())).filter(|(own, usual)| own != usual);
+    let usual = Setup::shaped(setup.producers, setup.workers, setup.capacity);
+    let changed = all(setup).zip(all(&usual)).filter(|(own, usual)| own != usual);
     let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    changed
-        .filter(|((name, _), _)| !SHAPE.contains(name))
-        .map(|((name, value), _)| (name, text(value)))
-        .collect()
+    changed.map(|((name, value), _)| (name, text(value))).collect()
 }
 
 /// The unusual settings in words, each after a comma. The variant is left to the caller.

@@ -1,5 +1,6 @@
 //! `stress run` and `stress list`.
 
+use std::collections::HashMap;
 use std::process::Stdio;
 
 use serde_json::json;
@@ -29,7 +30,16 @@ fn the_main_job_answers_for_four_queues_in_a_hundred_columns() {
     }
     assert_eq!(output.matches("  pass ").count(), 4 * (2 + 4));
     assert_eq!(scratch.read("run/trials.csv").lines().count(), 1 + 6 * 4 * (2 + 4));
-    assert_eq!(scratch.read("run/throughput.svg").matches("<circle").count(), 6 * 4 * 4);
+    // A dot for each figure. A window that a busy machine left without items has only one.
+    let trials = csv::Reader::from_path(scratch.path("run/trials.csv")).unwrap();
+    let dots = trials.into_deserialize::<HashMap<String, String>>().map(|row| {
+        let (row, metrics) =
+            (row.unwrap(), ["items_per_s", "cpu_ns_per_item", "switches_per_item", "fairness"]);
+        metrics.iter().filter(|metric| !row[**metric].is_empty()).count()
+    });
+    let dots: usize = dots.sum();
+    assert!(dots >= 6 * 4);
+    assert_eq!(scratch.read("run/throughput.svg").matches("<circle").count(), dots);
     assert!(scratch.read("run/shutdown.svg").contains("D + T_stop"));
 }
 
@@ -141,6 +151,17 @@ fn a_failed_trial_can_be_replayed_from_its_file() {
     scratch.stress(&format!("replay {file} --impl std")).refused(&["only one consumer"]);
     scratch.write("edited.json", scratch.read(file).replace("\"workers\": 2", "\"workers\": 0"));
     scratch.stress("replay edited.json").refused(&["edited.json", "out of range"]);
+}
+
+#[test]
+fn the_default_allowance_grows_with_very_many_threads() {
+    let bound = |flags: &str| {
+        let run = "run --scenario shutdown --variant blocking --impl mutex --runs 1 --json";
+        Scratch::new().stress(&format!("{run} {flags}")).json()["cells"][0]["metrics"]["bound_ns"]["max"].take()
+    };
+    assert_eq!(bound("--shape 16x16x4"), 45e6);
+    assert_eq!(bound("--shape 1x199x4"), 60e6);
+    assert_eq!(bound("--shape 1x199x4 --stop-allowance 30ms"), 50e6);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Drawing one panel.
 
 use anyhow::Result;
-use itertools::Itertools;
 use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -11,10 +10,6 @@ use super::style::{Area, CHARACTER, GRID, INK, LONGEST_NAME, colour, fitted, fon
 use super::{Limit, Line, Quantity, Strip};
 
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis>>;
-
-/// Lines are set this many pixels apart, and this many in all at most.
-const APART: f64 = 6.0;
-const WIDEST_SPREAD: f64 = 24.0;
 
 fn chart<'a, 'b>(
     area: &'a Area<'b>,
@@ -101,25 +96,15 @@ pub(super) fn draw_lines(
     let (across, up) = (Axis::fitting(x.scale, xs), Axis::fitting(y.scale, ys));
     let (width, height) = (across.range(), up.range());
     let chart = &mut chart(area, (across, &x.label), (up, &y.label))?;
-    let step = APART.min(WIDEST_SPREAD / lines.len() as f64);
-    let (left, top) = area.get_base_pixel();
     for (index, Line { queue, points, runs }) in lines.iter().enumerate() {
-        let shift = (step * (index as f64 - (lines.len() - 1) as f64 / 2.0)) as i32;
-        let pixel = |point| {
-            let (x, y) = chart.backend_coord(point);
-            (x + shift - left, y - top)
-        };
+        // Later markers are smaller, so that those under them still show.
+        let size = 1.0 + 0.9 * (lines.len() - 1 - index) as f64 / lines.len() as f64;
         let colour = colour(queue);
-        for run in runs {
-            area.draw(&Circle::new(pixel(run), 2, colour.mix(0.3).filled()))?;
-        }
-        area.draw(&PathElement::new(
-            points.iter().map(pixel).collect_vec(),
-            colour.stroke_width(2),
-        ))?;
-        for point in points {
-            area.draw(&(EmptyElement::at(pixel(point)) + marker(queue)))?;
-        }
+        chart.draw_series(runs.iter().map(|&run| Circle::new(run, 2, colour.mix(0.3).filled())))?;
+        chart.draw_series([PathElement::new(points.clone(), colour.stroke_width(2))])?;
+        chart.draw_series(
+            points.iter().map(|&point| EmptyElement::at(point) + marker(queue, size)),
+        )?;
     }
     for limit in limits {
         let (ends, rise, name) = match limit {

@@ -96,13 +96,13 @@ impl<'a> Legend<'a> {
         for (row, queues) in self.rows.iter().enumerate() {
             for (column, queue) in queues.iter().enumerate() {
                 let (x, y) = ((MARGIN + 6 + column as u32 * self.slot) as i32, level(row));
-                area.draw(&(EmptyElement::at((x, y)) + marker(queue)))?;
+                area.draw(&(EmptyElement::at((x, y)) + marker(queue, 1.2)))?;
                 area.draw_text(&fitted(queue, LONGEST_NAME), &font(15).pos(left), (x + 10, y))?;
             }
         }
         let marks = match self.rows.is_empty() {
             true => "A dot is one run; the black mark is the median and its 95% interval.",
-            false => "Queues are set a little apart, so that none hides another.",
+            false => "Where queues coincide, their markers nest.",
         };
         let (caption, style) = (format!("{SHAPES} {marks}"), font(14).color(&FAINT_INK).pos(left));
         Ok(area.draw_text(&caption, &style, (MARGIN as i32, level(self.rows.len())))?)

@@ -45,11 +45,11 @@ pub(super) fn colour(queue: &str) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-pub(super) fn marker(queue: &str) -> Polygon<(i32, i32)> {
+pub(super) fn marker(queue: &str, size: f64) -> Polygon<(i32, i32)> {
     let corners = [12, 4, 3, 5][number(queue) % 4];
     let corner = |index| {
         let (x, y) = (std::f64::consts::TAU * index as f64 / corners as f64).sin_cos();
-        let radius = 4.0 + 6.0 / corners as f64;
+        let radius = size * (3.0 + 7.0 / corners as f64);
         ((radius * x).round() as i32, (-radius * y).round() as i32)
     };
     Polygon::new((0..corners).map(corner).collect_vec(), colour(queue).filled())
