@@ -186,7 +186,7 @@ impl<T> Ring<T> {
         // Consumers need equal turns only so that none waits long, and a handicap costs speed.
         if is_at && need == Need::Room {
             turn::pass_checkpoint();
-            self.pace.note(position, self.slots.capacity());
+            self.pace.note(self.slots.items_before(position), self.slots.capacity());
         }
         is_at
     }

@@ -12,10 +12,12 @@ use std::time::{Duration, Instant};
 const LONG_LAP: Duration = Duration::from_micros(16);
 /// Many times what the ring itself takes for an item, so the rest is somebody's work.
 const LONG_ITEM: Duration = Duration::from_nanos(250);
+/// Fewer would make a noisy reading.
+const FEWEST_ITEMS: u64 = 128;
 
 /// Only a hint, so threads race on it freely.
 pub(super) struct Pace {
-    /// The position of the last checkpoint, and when it was passed.
+    /// How many items had been pushed at the last reading, and when that was.
     mark: Mutex<(u64, Instant)>,
     long_laps: AtomicBool,
     long_items: AtomicBool,
@@ -29,12 +31,12 @@ impl Default for Pace {
 }
 
 impl Pace {
-    /// A push is at the checkpoint `position`.
+    /// This many items have been `pushed` so far.
     #[cold]
-    pub(super) fn note(&self, position: u64, capacity: usize) {
+    pub(super) fn note(&self, pushed: u64, capacity: usize) {
         let Ok(mut mark) = self.mark.try_lock() else { return };
-        let Some(items @ 1..) = position.checked_sub(mark.0) else { return };
-        let (_, then) = std::mem::replace(&mut *mark, (position, Instant::now()));
+        let Some(items @ FEWEST_ITEMS..) = pushed.checked_sub(mark.0) else { return };
+        let (_, then) = std::mem::replace(&mut *mark, (pushed, Instant::now()));
         let item = (mark.1 - then).as_secs_f64() / items as f64;
         let long_laps = item * capacity as f64 > LONG_LAP.as_secs_f64();
         self.long_laps.store(long_laps, Relaxed);

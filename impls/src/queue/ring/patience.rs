@@ -86,13 +86,14 @@ impl Patience {
             for _ in 0..YIELDS {
                 let began = Instant::now();
                 thread::yield_now();
+                let took_a_slice = began.elapsed() > TIME_SLICE;
                 // A slice that a rival got was not lost.
-                rest = (began.elapsed() > TIME_SLICE && !overtaken()).then_some(LONG_REST);
+                rest = (took_a_slice && !overtaken()).then_some(LONG_REST);
                 let done = attempt();
                 // A thread that a rival overtakes is one too many. A scout stays, since its being
                 // awake is what spares the other side its system calls.
                 let is_spare = !is_scout && overtaken();
-                if done.is_some() || rest.is_some() || is_spare || wait.may_go_on().is_err() {
+                if done.is_some() || took_a_slice || is_spare || wait.may_go_on().is_err() {
                     return done;
                 }
             }

@@ -202,6 +202,12 @@ impl<T> Slots<T> {
         if need == Need::Room { &self.tail } else { &self.head }.load(Relaxed) / STEP
     }
 
+    /// How many items came before `position`, which skips ahead at the end of each lap.
+    pub(super) fn items_before(&self, position: u64) -> u64 {
+        let lap = self.lap / STEP;
+        position / lap * self.capacity() as u64 + position % lap
+    }
+
     pub(super) fn close(&self) {
         self.tail.fetch_or(CLOSED, SeqCst);
     }
@@ -280,6 +286,22 @@ impl<T> Drop for Slots<T> {
         if std::mem::needs_drop::<T>() {
             let rest = Rest(self);
             while rest.0.take().is_some() {}
+        }
+    }
+}
+
+#[cfg(all(test, not(stress_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_give_the_number_of_items_at_any_capacity() {
+        for capacity in [1, 3, 4, 257] {
+            let slots = Slots::new(capacity);
+            for item in 0..1000 {
+                assert_eq!(slots.items_before(slots.position(Need::Room)), item);
+                assert!(slots.put(item, || true).is_ok() && slots.take().is_some());
+            }
         }
     }
 }
