@@ -126,21 +126,17 @@ pub struct Transfer {
 /// The second value says whether it lasted to the end.
 #[inline(always)]
 fn tally(clock: &Clock, mut step: impl FnMut(u64) -> Option<u64>) -> (Tally, bool) {
-    let mut total = Checksum::default();
-    let mut lasts_through = |phase| {
+    let (mut total, mut in_window, mut lasted) = (Checksum::default(), 0, true);
+    for phase in [Phase::WarmUp, Phase::Window] {
         let before = total.count;
-        while clock.is(phase) {
+        while lasted && clock.is(phase) {
             match step(total.count) {
                 Some(number) => total.add(number),
-                None => return (total.count - before, false),
+                None => lasted = false,
             }
         }
-        (total.count - before, true)
-    };
-    let (in_window, lasted) = match lasts_through(Phase::WarmUp) {
-        (_, true) => lasts_through(Phase::Window),
-        (_, false) => (0, false),
-    };
+        in_window = total.count - before;
+    }
     (Tally { total, in_window }, lasted)
 }
 

@@ -50,13 +50,19 @@ macro_rules! std_like {
         }
     };
     (@send $errors:ident $closed:ident) => {
-        const PUSH: $crate::adapter::Push<Self::Sender, T> = Some(|sender, item| {
-            sender.send(item).map_err(|error| $crate::adapter::Refused::closed(error.0))
-        });
+        const PUSH: $crate::adapter::Push<Self::Sender, T> = Some(
+            // Left as a call, it would cost the quickest channels a few percent.
+            #[inline(always)]
+            |sender, item| {
+                sender.send(item).map_err(|error| $crate::adapter::Refused::closed(error.0))
+            },
+        );
     };
     (@recv $errors:ident $closed:ident) => {
-        const POP: $crate::adapter::Pop<Self::Receiver, T> =
-            Some(|receiver| receiver.recv().or(Err($crate::adapter::PopError::Closed)));
+        const POP: $crate::adapter::Pop<Self::Receiver, T> = Some(
+            #[inline(always)]
+            |receiver| receiver.recv().or(Err($crate::adapter::PopError::Closed)),
+        );
     };
     (@send_timeout $errors:ident $closed:ident) => {
         const PUSH_TIMEOUT: $crate::adapter::PushWith<Self::Sender, T, ::std::time::Duration> =
