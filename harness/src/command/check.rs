@@ -27,7 +27,7 @@ Examples:
   stress check --impl kanal --rule drop-once,idle-cpu")]
 pub(crate) struct Flags {
     /// Queues, from `stress list`; also `all` and `faulty` [default: mutex,herd,crossbeam,ring]
-    #[arg(long = "impl", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long = "impl", alias = "queue", value_name = "LIST", value_delimiter = ',')]
     impls: Vec<String>,
     /// The time for each queue. A queue passes only once every kind of workload has run on it
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = values::budget())]

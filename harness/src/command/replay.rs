@@ -31,7 +31,7 @@ pub(crate) struct Flags {
     /// A replay file that `stress check` or `stress run` wrote
     file: PathBuf,
     /// Run the workload on this queue instead
-    #[arg(long = "impl", value_name = "NAME")]
+    #[arg(long = "impl", alias = "queue", value_name = "NAME")]
     queue: Option<String>,
     /// How long to try
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = values::budget())]

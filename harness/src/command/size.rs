@@ -48,7 +48,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "PATTERN", value_parser = values::arrivals(), default_value = "poisson")]
     arrivals: Arrivals,
     /// The queues to choose from, from `stress list`; also `all` [default: mutex,herd,crossbeam,ring]
-    #[arg(long = "impl", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long = "impl", alias = "queue", value_name = "LIST", value_delimiter = ',')]
     impls: Vec<String>,
     /// What the service does when the queue is full: reject or block
     #[arg(long, value_name = "POLICY", value_parser = choice("policy here", &POLICIES[..2]),

@@ -51,7 +51,7 @@ pub(crate) struct Settings {
     pub(crate) shape: Vec<Vec<Shape>>,
     /// Queues, from `stress list`; also `all` and `faulty`. A name given twice shows the noise
     /// [default: mutex,herd,crossbeam,ring]
-    #[arg(long = "impl", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long = "impl", alias = "queue", value_name = "LIST", value_delimiter = ',')]
     pub(crate) impls: Vec<String>,
     /// Scenarios, from `stress list`
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::scenario,
