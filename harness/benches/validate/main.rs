@@ -69,6 +69,16 @@ fn outcome(command: &mut Command) -> (i32, Value) {
     (output.status.code().unwrap(), json)
 }
 
+/// The machine, as a run records it.
+fn machine() -> Value {
+    let scratch = tempfile::tempdir().unwrap();
+    outcome(
+        stress("run --scenario throughput --impl mutex --runs 1").arg("--out").arg(scratch.path()),
+    );
+    let run = std::fs::read(scratch.path().join("run.json")).unwrap();
+    serde_json::from_slice::<Value>(&run).unwrap()["machine"].take()
+}
+
 fn main() -> ExitCode {
     if std::env::var_os("STRESS_TRIAL").is_some() {
         return stress_harness::main(gate::registry());
@@ -83,10 +93,13 @@ fn main() -> ExitCode {
         eprintln!("no part is called {name}; there are {}", names.join(", "));
         return ExitCode::from(2);
     }
+    let machine = machine();
     for (name, place, heading, measure) in PARTS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            let cores = stress_scenarios::os::cores();
-            let part = json!({ "place": place, "heading": heading, "commit": commit, "cores": cores, "tables": measure() });
+            let part = json!({
+                "place": place, "heading": heading, "commit": commit,
+                "cpu": machine["cpu"], "cores": machine["cores"], "tables": measure(),
+            });
             std::fs::write(Path::new(folder).join(format!("{name}.json")), format!("{part:#}\n"))
                 .unwrap();
         }

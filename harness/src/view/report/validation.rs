@@ -20,6 +20,7 @@ struct Part {
     place: i32,
     heading: String,
     commit: String,
+    cpu: String,
     cores: usize,
     tables: Vec<Evidence>,
 }
@@ -68,9 +69,10 @@ impl Validation {
                     let mut table = Table::new(header.len(), header);
                     rows.iter().for_each(|row| table.row(row));
                     let method = format!(
-                        "{method} Measured at commit {} on {}.",
+                        "{method} Measured at commit {} on {} of {}.",
                         part.commit,
-                        plural(part.cores, "core")
+                        plural(part.cores, "core"),
+                        part.cpu
                     );
                     blocks.extend([
                         Block::Subheading(title.clone()),
