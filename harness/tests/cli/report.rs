@@ -104,6 +104,25 @@ fn picks_and_losses_follow_the_data() {
 }
 
 #[test]
+fn a_loss_in_paired_rounds_is_shown_even_with_the_best_median() {
+    let scratch = Scratch::new();
+    stored(&scratch, "run", |text| text);
+    let mut trials = "group,impl,round,seed,outcome,rule,message,items_per_s,\
+        cpu_ns_per_item,switches_per_item,fairness\n"
+        .to_owned();
+    let speeds = [(1, 2), (2, 4), (3, 6), (100, 50), (101, 202), (102, 204)];
+    for (round, (ring, mutex)) in speeds.into_iter().enumerate() {
+        for (queue, speed) in [("ring", ring), ("mutex", mutex)] {
+            trials += &format!("0,{queue},{round},1,pass,,,{speed},1,1,1\n");
+        }
+    }
+    scratch.write("run/trials.csv", trials);
+    scratch.stress("report run").expect(0);
+    let report = scratch.read("run/REPORT.md");
+    assert!(report.contains("| items/s | mutex | unclear | 0.500×"), "{report}");
+}
+
+#[test]
 fn a_name_stays_text_everywhere() {
     let scratch = Scratch::new();
     stored(&scratch, "run", |text| text.replace("mutex", "<b>x|*y*&"));

@@ -60,11 +60,11 @@ fn losses(case: &Case<'_>) -> Vec<[String; 6]> {
     metrics.iter().filter(counts).filter_map(row).collect()
 }
 
-/// The ring against the queue with the best median of `metric`, unless that is the ring itself.
+/// The ring against the other queue with the best median of `metric`.
 fn against_the_best(case: &Case<'_>, metric: &Metric) -> Option<Comparison> {
     let cells = &case.contest.cells;
     let place = |queue| cells.iter().position(|cell| cell.contender.label == queue);
-    let medians = case.choices().filter_map(|queue| {
+    let medians = case.choices().filter(|queue| *queue != OWN).filter_map(|queue| {
         Some((queue, case.contest.cell(queue)?.estimate(&metric.name)?.median))
     });
     let (best, _) = medians.min_by(|a, b| metric.better.best_first(a.1, b.1))?;
