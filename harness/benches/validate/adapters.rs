@@ -11,7 +11,7 @@ use stress_scenarios::saturation::round_trips;
 use stress_scenarios::seeded;
 use stress_scenarios::subject::{blocking_pop, blocking_push};
 
-use super::{Evidence, median};
+use super::{Evidence, Target, median};
 
 const ITEMS: u64 = 100_000;
 const PAIRS: usize = 101;
@@ -34,7 +34,8 @@ fn adapters() -> Evidence {
                     receiver.$recv().into_iter().next()
                 }))
             });
-            let ratio = format!("{:.3}", pairs.median(|ours, bare| ours / bare));
+            let ratio = pairs.median(|ours, bare| ours / bare);
+            let ratio = format!("{ratio:.3} {}", Target::AtMost(0.05).verdict((ratio - 1.0).abs()));
             table.row(pairs.row($name, ratio, "0.95 to 1.05"));
         )*};
     }
@@ -56,7 +57,8 @@ fn harness_loop() -> Evidence {
             black_box(round_trips::<A>(sender, receiver, ITEMS));
         };
         let pairs = Pairs::of(adapter, timed_loop, through(adapter));
-        pairs.row(name, format!("{:+.2}", pairs.median(|ours, bare| ours - bare)), "at most 1")
+        let (extra, target) = (pairs.median(|ours, bare| ours - bare), Target::AtMost(1.0));
+        pairs.row(name, format!("{extra:+.2} {}", target.verdict(extra)), &target.to_string())
     }
     let mut table = Evidence::new(
         "What the harness's loop costs",

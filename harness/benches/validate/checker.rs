@@ -1,6 +1,6 @@
 //! What `stress check` finds, and what it does not make up.
 
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use serde_json::Value;
 use stress_scenarios::os::{self, Activity};
 use sysinfo::{Pid, ProcessesToUpdate, Signal, System};
 
+use super::busy::Busy;
 use super::{Evidence, list, outcome, stress, text};
 
 const SEEDS: usize = 10;
@@ -151,22 +152,6 @@ fn pause(check: Pid, parent: bool, child: bool) {
     thread::sleep(Duration::from_secs(5));
     for pid in [child.then_some(its_child), parent.then_some(check)].into_iter().flatten() {
         signal(&system, pid, Signal::Continue);
-    }
-}
-
-/// A process that spins until this is dropped, or this process is gone.
-struct Busy(Child);
-
-impl Busy {
-    fn start() -> Self {
-        Self(Command::new("sh").args(["-c", "while kill -0 $PPID; do :; done"]).spawn().unwrap())
-    }
-}
-
-impl Drop for Busy {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
     }
 }
 

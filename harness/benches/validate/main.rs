@@ -4,6 +4,7 @@
 //! part's tables to `PART.json` there. `stress report` shows them as they are.
 
 mod adapters;
+mod busy;
 mod checker;
 mod contract;
 mod evidence;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
+use super::busy::Busy;
 use super::{Evidence, Target, median, outcome, stress};
 
 const PEERS: [&str; 5] = ["crossbeam", "flume", "kanal", "crossfire", "async-channel"];
@@ -162,5 +163,30 @@ pub fn measure() -> Vec<Evidence> {
     run.groups().into_iter().for_each(|(group, row)| {
         odd.row([shape(row), target.to_string(), target.judge(&run.lead(group))])
     });
-    vec![table, odd]
+    vec![table, odd, beside_busy_processes()]
+}
+
+fn beside_busy_processes() -> Evidence {
+    let rivals = ["mutex"].into_iter().chain(PEERS).collect_vec();
+    let mut table = Evidence::new(
+        "Beside busy processes",
+        "The ring's items/s over each other queue's while other processes spin: the median of 7 \
+         shuffled rounds of 200 ms. Below 1, the ring loses.",
+        &[&["busy processes", "case"], &rivals[..]].concat(),
+    );
+    for count in [1, 2].map(|each| each * stress_scenarios::os::cores()) {
+        let _busy = (0..count).map(|_| Busy::start()).collect_vec();
+        let run = Run::of(&format!(
+            "--scenario throughput --impl ring,{} --shape 16x1x4,4x4x64 --work none,spin:10us \
+             --duration 200ms --runs 7",
+            rivals.join(",")
+        ));
+        for (group, row) in run.groups() {
+            let speeds = |queue| run.values(group, queue, "items_per_s");
+            let leads = rivals.iter().map(|rival| median(over(speeds("ring"), speeds(rival))));
+            let case = [count.to_string(), format!("{}, work {}", shape(row), row["work"])];
+            table.row(case.into_iter().chain(leads.map(|lead| format!("{lead:.2}"))));
+        }
+    }
+    table
 }

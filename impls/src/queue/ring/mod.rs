@@ -1,10 +1,12 @@
 //! A ring of stamped slots that parks when it must wait.
 //!
-//! [`slots`] moves the items, [`waiters`] decides who is woken, [`patience`] and [`pace`] whether
-//! a call spins first, and [`turn`] when a thread lets others run. This file joins them into calls.
+//! [`slots`] moves the items, [`waiters`] decides who is woken, [`patience`], [`pace`] and
+//! [`crowding`] what a call tries before it sleeps, and [`turn`] when a thread lets others run. This
+//! file joins them into calls.
 
 #[cfg(feature = "peers")]
 pub(super) mod ceiling;
+mod crowding;
 #[cfg(feature = "async")]
 mod future;
 mod pace;
@@ -14,9 +16,11 @@ mod turn;
 mod waiters;
 
 use std::task::Poll;
+use std::time::Instant;
 
 use crossbeam_utils::CachePadded;
 
+use self::crowding::Crowding;
 use self::pace::Pace;
 use self::patience::Patience;
 use self::slots::{Alarms, Need, Slots};
@@ -42,6 +46,7 @@ pub struct Ring<T> {
     /// Indexed by [`Need`].
     sides: [CachePadded<Side>; 3],
     pace: CachePadded<Pace>,
+    crowding: Crowding,
 }
 
 #[derive(Default)]
@@ -56,7 +61,8 @@ impl<T> Ring<T> {
     /// # Panics
     /// If `capacity` is zero.
     pub fn new(capacity: usize) -> Self {
-        Self { slots: Slots::new(capacity), sides: Default::default(), pace: Default::default() }
+        let (sides, pace, crowding) = Default::default();
+        Self { slots: Slots::new(capacity), sides, pace, crowding }
     }
 
     fn place(&self, need: Need) -> Place<'_, T> {
@@ -129,12 +135,13 @@ impl<T> Ring<T> {
             Some(&self.sides[need as usize].patience).filter(|patience| patience.is_left())?;
         let has_time =
             if need == Need::Room { self.pace.has_long_laps() } else { self.pace.has_long_items() };
-        attempt().or_else(|| if has_time { None } else { patience.spin(&mut attempt) }).or_else(
-            || {
-                let position = self.slots.position(need);
-                patience.give_way(wait, is_scout, || self.slots.position(need) != position, attempt)
-            },
-        )
+        // On crowded cores a lap is long from waiting for a core, not from work.
+        let spins = !has_time || self.crowding.bans_yields_at(Instant::now());
+        attempt().or_else(|| spins.then(|| patience.spin(&mut attempt))?).or_else(|| {
+            let position = self.slots.position(need);
+            let overtaken = || self.slots.position(need) != position;
+            patience.give_way(&self.crowding, wait, is_scout, overtaken, attempt)
+        })
     }
 
     /// Repeats `attempt`, spinning and then sleeping in between.

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
+use super::crowding::Crowding;
 use crate::queue::Wait;
 use crate::sync::{hint, thread};
 
@@ -18,9 +19,8 @@ const YIELDS: u32 = 64;
 /// After this many failures in a row, a habit is tried only once in every `SHORT_REST` waits.
 const FAILURES: u32 = 16;
 const SHORT_REST: u32 = 16;
-/// A yield this long gave away a whole time slice, which takes `LONG_REST` sleeps to make up for.
+/// A yield this long gave away a whole time slice.
 const TIME_SLICE: Duration = Duration::from_millis(1);
-const LONG_REST: u32 = 256;
 
 #[derive(Default)]
 pub(super) struct Patience {
@@ -76,6 +76,7 @@ impl Patience {
     /// Yields between attempts. `overtaken` says whether a rival has succeeded since this began.
     pub(super) fn give_way<R>(
         &self,
+        crowding: &Crowding,
         wait: Wait<'_>,
         is_scout: bool,
         overtaken: impl Fn() -> bool,
@@ -85,10 +86,15 @@ impl Patience {
         let done = self.yielding.follow(|| {
             for _ in 0..YIELDS {
                 let began = Instant::now();
+                if crowding.bans_yields_at(began) {
+                    return None;
+                }
                 thread::yield_now();
                 let took_a_slice = began.elapsed() > TIME_SLICE;
                 // A slice that a rival got was not lost.
-                rest = (took_a_slice && !overtaken()).then_some(LONG_REST);
+                if took_a_slice && !overtaken() {
+                    crowding.note_lost_slice(Instant::now());
+                }
                 let done = attempt();
                 // A thread that a rival overtakes is one too many. A scout stays, since its being
                 // awake is what spares the other side its system calls.
