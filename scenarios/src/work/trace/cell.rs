@@ -74,6 +74,9 @@ pub(super) fn nanos(cell: &str, mark: Mark, unit: Option<Unit>) -> Result<u64, &
     if cell.is_empty() {
         return Err("is empty; fill it in or remove the row");
     }
+    if cell.contains(':') {
+        return Err("is written like a clock; export the column as plain numbers, such as ms");
+    }
     let (number, suffix) = split(cell);
     let number = mark.number(number).ok_or(NO_NUMBER)?;
     let unit = match suffix {

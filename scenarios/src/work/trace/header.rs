@@ -18,6 +18,8 @@ const KINDS: [&str; 8] =
 /// Words that name a moment.
 const MOMENTS: [&str; 9] =
     ["timestamp", "ts", "epoch", "unix", "start", "end", "at", "date", "created"];
+/// Words that name a time outside the job.
+const WAITS: [&str; 5] = ["queue", "queued", "queueing", "wait", "waiting"];
 
 pub(super) struct Header {
     pub(super) delimiter: u8,
@@ -76,7 +78,9 @@ pub(super) fn unit_of(name: &str) -> Option<Unit> {
 fn likelihood(name: &str) -> Option<u8> {
     let words = words(name);
     let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
-    if has(&LENGTHS) || has(&["time"]) && has(&KINDS) && !has(&MOMENTS) {
+    if has(&WAITS) {
+        None
+    } else if has(&LENGTHS) || has(&["time"]) && has(&KINDS) && !has(&MOMENTS) {
         Some(2)
     } else {
         (unit_of(name).is_some() && !has(&MOMENTS)).then_some(1)

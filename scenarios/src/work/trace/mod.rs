@@ -82,8 +82,11 @@ impl Buckets {
             (rows, total) = (rows + count, total + sum);
             steps.push(((sum / u128::from(count)) as u64, rows));
         }
+        // The cells may be rounded, and among a few small numbers it happens by chance.
+        let is_sum = rows > 5 && total.abs_diff(2 * u128::from(longest)) * 500 < total;
         match Duration::from_nanos((total / u128::from(rows)) as u64) {
             Duration::ZERO => Err("every time is zero; export them in a finer unit"),
+            _ if is_sum => Err("the longest time is the sum of the others; remove that row"),
             mean => Ok(Trace { source: source.to_owned(), mean, steps }),
         }
     }
@@ -95,8 +98,10 @@ impl Trace {
         let (path, options) = Options::split(source)?;
         let bytes = std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"))?;
         // A byte-order mark overrides the encoding.
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let times = rows::read(&text, &options).map_err(|problem| format!("{path}, {problem}"))?;
+        let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
+        let hint = if garbled { ". The file is not UTF-8; try saving it as that" } else { "" };
+        let times =
+            rows::read(&text, &options).map_err(|problem| format!("{path}, {problem}{hint}"))?;
         times.into_trace(source).map_err(|problem| format!("{path}: {problem}"))
     }
 

@@ -20,6 +20,7 @@ fn a_file_as_people_export_it_reads_like_a_clean_one() {
         ("id,elapsed\r1,1.5ms\r2,250 µs\r3,1.2s\r", ""),
         ("a,duration_seconds\nx,1.5e-3\ny,2.5E-04\nz,1.2\n", ""),
         ("duration_ms,Own Work\n1,1.5\n1,0.25\n1,1200\n", ":column=own work:unit=ms"),
+        ("queue_duration_ms,work_ms\n7,1.5\n7,0.25\n7,1200\n", ""),
         ("a_ms,a_ms\n1,1.5\n1,0.25\n1,1200\n", ":column=2"),
         ("duration_ms;id\n1.5;1\n0.25;2\n1200;3\n", ":decimal=point"),
     ] {
@@ -51,11 +52,15 @@ fn a_doubt_names_its_line_and_cause() {
         ("id,duration_ms\n1,2\n2,2,5\n", "line 3: the row has more cells"),
         ("duration_ms,note\n1,\"a\n2,b\n3,c\n", "line 2: a quote is never closed"),
         ("id,duration_ms\n1,2\nTotal,2\n", "line 3: the row sums up"),
+        ("id,duration_ms\n1,2\n2,3\n3,4\n4,5\n5,6.5\n,20.5\n", "is the sum of the others"),
+        ("id,queue_wait_ms,Work\n1,2,3\n", "no column is named like duration_ms"),
+        ("duration\n0:00:00.002\n", "is written like a clock"),
         ("id,duration_ms\n1,x\n2,3\nid,duration_ms\n3,4\n", "line 2: \"x\""),
     ] {
         let error = load(file, "").unwrap_err();
         assert!(error.contains("Jobs.CSV") && error.contains(expected), "{file:?}: {error}");
     }
+    assert!(load(b"Nr;Dauer (\xb5s)\n1;5\n", "").unwrap_err().contains("not UTF-8"));
 }
 
 #[test]
