@@ -4,6 +4,9 @@ use stress_scenarios::record::Better;
 
 use crate::stats::{Difference, Sequence, log_ratio};
 
+/// What a run that moved nothing counts as, in a logarithm.
+const FARTHEST: f64 = 20.0;
+
 /// The chance that a comparison calls any cell a regression when none is past the threshold.
 const FALSE_ALARMS: f64 = 0.01;
 /// The chance that a cell right at the threshold passes.
@@ -38,7 +41,7 @@ impl Gate {
     }
 
     pub(crate) fn add(&mut self, new: f64, base: f64) {
-        self.gains.push(self.turn * log_ratio(new, base));
+        self.gains.push(self.turn * log_ratio(new, base, FARTHEST));
         self.judge(Sequence::is_beyond, EARLY_SHARE);
     }
 

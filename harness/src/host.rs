@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
@@ -22,4 +24,17 @@ impl Host<'_> {
             written => written.context("writing to standard output"),
         }
     }
+}
+
+/// Set by a program that is the command line, and not by a test that calls it.
+static PROGRAM: OnceLock<String> = OnceLock::new();
+
+/// Makes printed commands start with this program's name, since only it knows its queues.
+pub(crate) fn take_own_name() {
+    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    _ = path.file_name().map(|name| PROGRAM.set(name.to_string_lossy().into()));
+}
+
+pub(crate) fn program() -> &'static str {
+    PROGRAM.get().map_or("stress", |name| name)
 }

@@ -40,6 +40,7 @@ use crate::trial::Launcher;
 /// Call it first thing in `main`: each trial is this same program, started again.
 pub fn main(registry: Registry) -> ExitCode {
     trial::serve_if_child(&registry);
+    host::take_own_name();
     let (launcher, output) = (Launcher::this_program(), &mut std::io::stdout());
     exit::conclude(cli::run(
         std::env::args_os(),

@@ -10,7 +10,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::command::*;
 use crate::exit::Status;
-use crate::host::Host;
+use crate::host::{Host, program};
 
 /// Benchmark and stress harness for bounded queues and the worker services built on them.
 #[derive(Parser)]
@@ -87,7 +87,7 @@ pub(crate) fn run(
         Command::List(flags) => list::run(&flags, host),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "stress", &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), program(), &mut script);
             host.print(String::from_utf8(script)?)?;
             Ok(Status::Fine)
         }

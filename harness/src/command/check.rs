@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use stress_impls::adapter::Rule;
+use stress_scenarios::Subject;
 
 use crate::check::{Chaser, Checked, Search, Verdict, junit, shrink, view};
 use crate::cli::values::{self, HOUR};
 use crate::console::{progress_bar, tell};
-use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted};
+use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted, refuse};
 use crate::host::Host;
 use crate::plan::seed_or_random;
 use crate::store::make_folder;
@@ -93,6 +94,12 @@ impl Flags {
 
 pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
     let (search, queues) = (flags.search(), host.registry.select(&flags.impls)?);
+    let applies = |(rule, (_, queue)): (&Rule, &(String, &Subject))| {
+        queue.claims.exemption(*rule).is_none() && queue.claims.lacks_for(*rule).is_none()
+    };
+    if !search.rules.iter().cartesian_product(&queues).any(applies) {
+        refuse!("nothing to check: no queue in --impl has the calls for --rule and claims it");
+    }
     flags.out.as_deref().map(|out| make_folder(Some(out))).transpose()?;
     let junit_file = flags.junit.as_deref().map(create).transpose()?;
     catch_interrupts()?;

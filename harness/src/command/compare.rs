@@ -115,7 +115,9 @@ fn plan(flags: &Flags, builds: &[Launcher; 2]) -> Result<Plan> {
     })?;
     if plan.shard.is_none() && plan.groups.iter().all(|group| group.contenders[0].skipped.is_some())
     {
-        refuse!("the two builds share no queue that can run this; name one with --impl");
+        let whys = plan.groups.iter().filter_map(|group| group.contenders[0].skipped.as_ref());
+        let whys = whys.unique().map(|why| format!(" ({why})")).join("");
+        refuse!("the two builds share no queue that can run this{whys}; name one with --impl");
     }
     Ok(plan)
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::console::tell;
-use crate::exit::Status;
+use crate::exit::{Status, refuse};
 use crate::host::Host;
 use crate::store::{Run, make_folder};
 use crate::summary::Summary;
@@ -23,7 +23,7 @@ pub(crate) struct Flags {
     /// Folders of stored runs, or of several. Timings from different ones are set side by side, never pooled
     #[arg(required = true, value_name = "DIR")]
     runs: Vec<PathBuf>,
-    /// The folder for REPORT.md, report.html and the plots [default: the first run's]
+    /// The folder for REPORT.md, report.html and the plots [default: DIR, if there is only one]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Also show the tables that scripts/validate.sh stored in this folder
@@ -35,6 +35,9 @@ pub(crate) struct Flags {
 }
 
 pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
+    if flags.runs.len() > 1 && flags.out.is_none() {
+        refuse!("a report on several folders needs one of its own; name it with --out");
+    }
     let folders = flags.runs.iter().flat_map(|folder| Run::folders_in(folder));
     let folders =
         folders.unique_by(|folder| folder.canonicalize().unwrap_or_else(|_| folder.into()));

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::cli::campaign::Campaign;
 use crate::console::tell;
 use crate::exit::{Status, catch_interrupts, interrupted};
-use crate::host::Host;
+use crate::host::{Host, program};
 use crate::measure::measure;
 use crate::store::{Manifest, Recorder};
 use crate::summary::Summary;
@@ -34,6 +34,10 @@ pub(crate) fn run(
     host: &mut Host<'_>,
 ) -> Result<Status> {
     catch_interrupts()?;
+    #[cfg(feature = "report")]
+    if let Some(folder) = resume.as_ref().or(flags.out.as_ref()) {
+        crate::view::report::refuse_to_replace_others_files(folder)?;
+    }
     let mut recorder = match resume {
         Some(folder) => Recorder::resume(folder)?,
         None => Recorder::create(
@@ -60,7 +64,7 @@ pub(crate) fn run(
     if interrupted() || measured.is_err() {
         tell(format_args!(
             "The run is unfinished. To go on: {}",
-            command(["stress", "run", "--resume", &folder])
+            command([program(), "run", "--resume", &folder])
         ));
     }
     measured.and(drawn)?;

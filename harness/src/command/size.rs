@@ -15,6 +15,7 @@ use crate::Registry;
 use crate::cli::values::{
     self, HOUR, LARGEST_PAYLOAD, MICROSECOND, MOST_THREADS, choice, count, time,
 };
+use crate::console::tell;
 use crate::exit::{Status, catch_interrupts, interrupted, refuse};
 use crate::host::Host;
 use crate::plan::{POLICIES, seed_or_random};
@@ -100,6 +101,8 @@ impl Flags {
 pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
     let (target, queues) = (flags.target()?, flags.queues(host.registry)?);
     catch_interrupts()?;
+    let (mean, longest) = (flags.work.mean(), flags.work.longest());
+    tell(format_args!("Sizing for jobs that take {mean:.2?} on average and up to {longest:.2?}."));
     let folder = make_folder(flags.out.as_deref())?;
     let mut lab = Lab::new(&host.launcher, queues, folder, seed_or_random(flags.seed));
     let answer = match search(&flags.workload(), &target, &mut lab) {

@@ -164,10 +164,14 @@ pub(crate) fn text(answer: &Answer, lab: &Lab<'_>) -> String {
     if lab.tried.is_empty() {
         return verdict;
     }
+    let screened = (!lab.screened.is_empty()).then(|| {
+        let all = lab.screened.join(", ");
+        wrap(0, &format!("Screening is too short to rank close queues. Their p99 was: {all}."))
+    });
     format!(
         "{}\n\nCandidates\n{}\n\n{verdict}\n\nResults are in {}",
         lab.conditions.iter().map(|line| wrap(0, line)).join("\n"),
-        candidates(lab).to_text(),
+        [candidates(lab).to_text()].into_iter().chain(screened).join("\n"),
         lab.folder.display(),
     )
 }

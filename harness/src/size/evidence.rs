@@ -62,6 +62,8 @@ pub(crate) struct Lab<'a> {
     pub(super) tried: Vec<(Measured, Option<Unmet>)>,
     /// The machine, and what limits the meaning of the latest stage.
     pub(super) conditions: Vec<String>,
+    /// How each queue did when there was last a choice among them.
+    pub(super) screened: Vec<String>,
 }
 
 impl<'a> Lab<'a> {
@@ -71,7 +73,8 @@ impl<'a> Lab<'a> {
         folder: PathBuf,
         seed: u64,
     ) -> Self {
-        Self { launcher, queues, folder, seed, tried: Vec::new(), conditions: Vec::new() }
+        let (tried, conditions, screened) = Default::default();
+        Self { launcher, queues, folder, seed, tried, conditions, screened }
     }
 
     /// The queue that won the first screening or, if there is none that can run `setup`, all.
@@ -125,6 +128,9 @@ impl<'a> Lab<'a> {
         let summary = Summary::of(&recorder.run);
         self.conditions =
             [machine(&recorder.run.manifest)].into_iter().chain(caveats(&summary)).collect();
+        if self.queues.len() > 1 && (step == 1 || summary.cells().count() > 1) {
+            self.screened = self.queues.iter().map(|queue| standing(queue, &summary)).collect();
+        }
         best(stage, &summary, target)
     }
 
@@ -140,6 +146,15 @@ impl<'a> Lab<'a> {
         ));
         self.tried.push((measured.clone(), unmet));
     }
+}
+
+/// The name of `queue` with its p99, or with why it has none.
+fn standing(queue: &Subject, summary: &Summary<'_>) -> String {
+    let cell = summary.cells().find(|(_, cell)| cell.contender.queue == queue.name);
+    let p99 = cell.and_then(|(_, cell)| cell.estimate(&P99.name));
+    let skipped = (LATENCY.skip)(queue, &summary.groups[0].group.setup);
+    let none = || format!("({})", skipped.unwrap_or("too few jobs finished"));
+    format!("{} {}", queue.name, p99.map_or_else(none, |p99| figure(Unit::Nanoseconds, p99.median)))
 }
 
 /// The queue with the least p99, among those that reject few enough if there are any.

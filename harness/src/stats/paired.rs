@@ -30,16 +30,16 @@ pub(crate) struct Ratio {
     pub(crate) p: f64,
 }
 
-/// The logarithm of `a / b`, kept finite: a run that moved nothing is still a run.
-pub(crate) fn log_ratio(a: f64, b: f64) -> f64 {
-    const FARTHEST: f64 = 20.0;
-    if a == b { 0.0 } else { (a / b).abs().ln().clamp(-FARTHEST, FARTHEST) }
+/// The logarithm of `a / b`, kept within `farthest`: a run that moved nothing is still a run.
+pub(crate) fn log_ratio(a: f64, b: f64, farthest: f64) -> f64 {
+    if a == b { 0.0 } else { (a / b).abs().ln().clamp(-farthest, farthest) }
 }
 
 impl Ratio {
     /// Of the first value of each pair to the second.
     pub(crate) fn of(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Self> {
-        let logs = pairs.into_iter().map(|(a, b)| log_ratio(a, b)).collect_vec();
+        // So far out that a figure which rests on a zero comes back as zero or infinity.
+        let logs = pairs.into_iter().map(|(a, b)| log_ratio(a, b, 1e6)).collect_vec();
         let [above, below] =
             [1.0, -1.0].map(|side| logs.iter().filter(|log| *log * side > 0.0).count());
         let tail = fair_coin_cdf(above + below).nth(above.min(below))?;
@@ -84,7 +84,8 @@ impl Ratio {
     pub(crate) fn more_runs(&self, tests: usize) -> usize {
         // Even pairs that all agree prove nothing until there are this many.
         let fewest = (2.0 * tests as f64 / ALPHA).log2().ceil();
-        let needed = self.low.zip(self.high).map_or(fewest, |(low, high)| {
+        let interval = self.low.zip(self.high).filter(|(low, high)| (high / low).is_finite());
+        let needed = interval.map_or(fewest, |(low, high)| {
             let (half_width, effect) = ((high / low).ln() / 2.0, self.ratio.ln().abs());
             let room = effect.max(SAME_WITHIN.ln_1p() - effect);
             fewest.max(self.pairs as f64 * (half_width / room).powi(2).max(1.5))

@@ -104,11 +104,20 @@ fn a_sequential_interval_covers_the_truth_whenever_it_is_read() {
         let always_covers = |seed: &u64| {
             let mut sequence = Sequence::default();
             noise.pairs(*seed).take(40).enumerate().all(|(pair, (a, b))| {
-                sequence.push(log_ratio(a, b));
+                sequence.push(log_ratio(a, b, f64::MAX));
                 pair % 10 != 9
                     || sequence.interval().is_none_or(|(low, high)| low <= 0.0 && 0.0 <= high)
             })
         };
         assert!((0..200).filter(always_covers).count() >= 190, "{noise:?}");
     }
+}
+
+#[test]
+fn a_run_that_moved_nothing_invents_no_ratio() {
+    let ratio = Ratio::of([(5.0, 0.0), (6.0, 3.0)]).unwrap();
+    assert_eq!((ratio.ratio, ratio.inverse().ratio), (f64::INFINITY, 0.0));
+    let ratio = Ratio::of([(2.0, 1.0); 5].into_iter().chain([(0.0, 1.0)])).unwrap();
+    assert_eq!((ratio.ratio, ratio.low), (2.0, Some(0.0)));
+    assert_eq!(ratio.more_runs(1), 1);
 }

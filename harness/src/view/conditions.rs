@@ -8,6 +8,7 @@ use stress_scenarios::Setup;
 use stress_scenarios::work::flag_time;
 
 use super::units::plural;
+use crate::host::program;
 use crate::plan::{Group, POLICIES};
 
 /// What tells one cell from another in CSV and JSON. Each name is also a flag of `run`.
@@ -79,7 +80,7 @@ pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 pub(crate) fn replay(file: &Path) -> String {
     let file = file.to_string_lossy();
     let dashes = file.starts_with('-').then_some("--");
-    command(["stress", "replay"].into_iter().chain(dashes).chain([&*file]))
+    command([program(), "replay"].into_iter().chain(dashes).chain([&*file]))
 }
 
 /// The command that measures `queue` as `group` did.
@@ -92,5 +93,5 @@ pub(crate) fn repeat(group: &Group, queue: &str) -> String {
     flags.extend([("duration", flag_time(duration)), ("runs", group.runs.to_string())]);
     let words =
         flags.into_iter().flat_map(|(name, value)| [format!("--{name}"), value]).collect_vec();
-    command(["stress", "run"].into_iter().chain(words.iter().map(String::as_str)))
+    command([program(), "run"].into_iter().chain(words.iter().map(String::as_str)))
 }

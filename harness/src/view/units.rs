@@ -8,6 +8,7 @@ pub(crate) fn digits(value: f64) -> String {
     let size = value.abs();
     match size {
         0.0 => "0".into(),
+        f64::INFINITY => "∞".into(),
         ..0.00001 => format!("{value:.0e}"),
         // A hair under a power of ten rounds up to it.
         _ => {

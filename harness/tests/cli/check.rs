@@ -96,6 +96,7 @@ fn bad_input_is_refused() {
     let scratch = Scratch::new();
     scratch.write("file", "{}");
     scratch.stress("check --budget 0s").refused(&["--budget", "1ms"]);
+    scratch.stress("check --impl std --rule stop").refused(&["nothing to check"]);
     scratch.stress("check --rule wakeup").refused(&["--rule", "did you mean 'wake-up'"]);
     scratch.stress("check --impl rign").refused(&["--impl", "ring"]);
     scratch.stress("check --out file").refused(&["--out"]);

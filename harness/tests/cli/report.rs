@@ -81,7 +81,10 @@ fn a_report_replaces_an_earlier_one_but_no_other_file() {
     scratch.stress("report run --out .").expect(0);
     scratch.write("REPORT.md", "My own notes");
     scratch.stress("report run --out .").refused(&["REPORT.md", "would be lost"]);
+    scratch.stress("run --out .").refused(&["REPORT.md", "would be lost"]);
     assert_eq!(scratch.read("REPORT.md"), "My own notes");
+    assert!(!scratch.path("trials.csv").exists());
+    scratch.stress("report run run").refused(&["--out"]);
 }
 
 #[test]

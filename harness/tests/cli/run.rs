@@ -1,11 +1,12 @@
 //! `stress run` and `stress list`.
 
 use std::collections::HashMap;
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Scratch, each};
+use crate::support::{Ran, Scratch, each};
 
 /// Flags for a run that is over at once.
 pub const BRIEF: &str = "--scenario throughput --duration 1ms";
@@ -197,4 +198,12 @@ fn a_closed_pipe_is_no_error() {
             Scratch::new().command(command).stdout(writer).stderr(Stdio::piped()).output().unwrap();
         assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]), "{command}");
     }
+}
+
+#[test]
+fn printed_commands_start_with_the_programs_own_name() {
+    let scratch = Scratch::new();
+    let mut run = scratch.command("run --scenario shutdown --impl faulty/uncounted-drops --runs 1");
+    let stdout = Ran::from(run.arg0("bin/mine").output().unwrap()).expect(1).stdout;
+    assert!(stdout.contains("mine replay ") && stdout.contains("mine run "), "{stdout}");
 }

@@ -161,6 +161,8 @@ fn record(transfer: &Transfer) -> Record {
     record.set(&CPU, transfer.usage.cpu.figure() / items);
     record.set(&SWITCHES, transfer.usage.switches as f64 / items);
     record.set(&JAIN, jain(transfer.sent.iter().map(|tally| tally.in_window as f64)));
+    record.warning = (items == 0.0)
+        .then(|| "in some runs no item moved within the window; raise --duration".into());
 
     let sent: Checksum = transfer.sent.iter().map(|tally| tally.total).sum();
     let received = transfer.received.total;

@@ -1,11 +1,11 @@
 //! Where the project's own ring loses.
 
 use itertools::Itertools;
-use stress_scenarios::record::{Better, Metric};
+use stress_scenarios::record::Metric;
 
 use super::document::Block;
 use super::picks;
-use crate::summary::{Comparison, compare};
+use crate::summary::Comparison;
 use crate::view::case::Case;
 use crate::view::table::Table;
 use crate::view::tables::times;
@@ -42,31 +42,11 @@ fn losses(case: &Case<'_>) -> Vec<[String; 6]> {
         **metric == metrics[0] || picks::weighed(case).any(|name| name == metric.name)
     };
     let row = |metric: &Metric| {
-        let Comparison { against, ratio, difference, .. } = against_the_best(case, metric)?;
-        let standing =
-            if metric.better == Better::Higher { ratio.ratio } else { ratio.ratio.recip() };
+        let Comparison { against, ratio, difference, .. } =
+            picks::behind_the_best(case, OWN, metric)?;
         let ahead = case.contest.cells[against].contender.label.clone();
-        (standing < 0.95).then(|| {
-            [
-                scenario.clone(),
-                case.name(),
-                metric.label.to_string(),
-                ahead,
-                difference.to_string(),
-                times(&ratio),
-            ]
-        })
+        let metric = metric.label.to_string();
+        Some([scenario.clone(), case.name(), metric, ahead, difference.to_string(), times(&ratio)])
     };
     metrics.iter().filter(counts).filter_map(row).collect()
-}
-
-/// The ring against the other queue with the best median of `metric`.
-fn against_the_best(case: &Case<'_>, metric: &Metric) -> Option<Comparison> {
-    let cells = &case.contest.cells;
-    let place = |queue| cells.iter().position(|cell| cell.contender.label == queue);
-    let medians = case.choices().filter(|queue| *queue != OWN).filter_map(|queue| {
-        Some((queue, case.contest.cell(queue)?.estimate(&metric.name)?.median))
-    });
-    let (best, _) = medians.min_by(|a, b| metric.better.best_first(a.1, b.1))?;
-    Comparison::among(&compare(cells, metric), place(OWN)?, place(best)?)
 }

@@ -45,7 +45,7 @@ fn findings(summaries: &[Summary<'_>]) -> Vec<Block> {
     heading.into_iter().chain(all).collect()
 }
 
-fn refuse_to_replace_others_files(folder: &Path) -> Result<()> {
+pub(crate) fn refuse_to_replace_others_files(folder: &Path) -> Result<()> {
     for path in [MARKDOWN, HTML].map(|name| folder.join(name)) {
         let text = std::fs::read(&path).unwrap_or_default();
         if !text.is_empty() && !String::from_utf8_lossy(&text).contains(method::SIGNATURE) {

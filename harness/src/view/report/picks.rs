@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use stress_scenarios::Setup;
-use stress_scenarios::record::Metric;
+use stress_scenarios::record::{Better, Metric};
 use stress_scenarios::work::Work;
 
 use super::document::Block;
 use super::{Validation, grouped};
 use crate::stats::{Difference, Estimate, Ratio, holm};
+use crate::summary::{Comparison, compare};
 use crate::view::case::Case;
 use crate::view::table::Table;
 use crate::view::tables::times;
@@ -26,7 +27,9 @@ const SITUATIONS: &[Situation] = &[
     ("No producer may starve", "fairness", "longest_wait_ns", |_| true),
     ("Mostly idle, quick to wake", "idle", "wake_ns", |_| true),
     ("A latency target", "latency", "p99_ns", |_| true),
-    ("Shutdown must fit a deploy", "shutdown", "shutdown_ns", |setup| setup.variant != "instant"),
+    ("Shutting down with jobs running", "shutdown", "shutdown_ns", |setup| {
+        setup.variant != "instant"
+    }),
 ];
 
 fn is_plain(setup: &Setup) -> bool {
@@ -60,7 +63,7 @@ pub(super) fn blocks(cases: &[Case<'_>], validation: &Validation) -> Vec<Block> 
     if picked.is_empty() {
         return Vec::new();
     }
-    let about = "Several names mean that these runs cannot tell them apart. A ratio is the median of \
+    let about = "Several names mean that these runs cannot tell them apart over those cases. A ratio is the median of \
         paired rounds, each the geometric mean over the cases, with its 95% interval. The picks \
         weigh only what was measured here; stress check says who keeps the contract.";
     let warnings = picked.into_iter().unique().filter_map(|queue| {
@@ -113,8 +116,13 @@ fn pick<'a>(cases: &[&Case<'a>], metric: &str) -> Option<(Vec<&'a str>, String)>
     let over = plural(cases.len(), "case");
     let why = match (0..others.len()).find(beaten) {
         Some(next) => {
+            let lost = cases.iter().filter_map(|case| behind_the_best(case, leader, metric));
+            let but = match lost.count() {
+                0 => String::new(),
+                lost => format!(", but is over 5% behind another queue in {lost} of them"),
+            };
             format!(
-                "{leader} has {} the {} of {}, over {over}",
+                "{leader} has {} the {} of {}, over {over}{but}",
                 times(&ratios[next]),
                 metric.label,
                 others[next].0
@@ -123,4 +131,17 @@ fn pick<'a>(cases: &[&Case<'a>], metric: &str) -> Option<(Vec<&'a str>, String)>
         None => format!("no real difference in {} was shown, over {over}", metric.label),
     };
     Some((std::iter::once(*leader).chain(level).collect(), why))
+}
+
+/// `queue` against the other one with the best median of `metric`, if it is over 5% behind.
+pub(super) fn behind_the_best(case: &Case<'_>, queue: &str, metric: &Metric) -> Option<Comparison> {
+    let cells = &case.contest.cells;
+    let place = |queue| cells.iter().position(|cell| cell.contender.label == queue);
+    let medians = case.choices().filter(|other| *other != queue).filter_map(|other| {
+        Some((other, case.contest.cell(other)?.estimate(&metric.name)?.median))
+    });
+    let (best, _) = medians.min_by(|a, b| metric.better.best_first(a.1, b.1))?;
+    let found = Comparison::among(&compare(cells, metric), place(queue)?, place(best)?)?;
+    let ratio = if metric.better == Better::Higher { found.ratio } else { found.ratio.inverse() };
+    (ratio.ratio < 0.95).then_some(found)
 }
