@@ -34,13 +34,14 @@ impl Crowding {
         now < self.ban()[1]
     }
 
-    /// A yield that ended `now` gave a slice to another program.
-    pub(super) fn note_lost_slice(&self, now: Instant) {
+    /// A yield at `yielded` got its core back only `now`, and no rival had the use of it.
+    pub(super) fn note_lost_slice(&self, yielded: Instant, now: Instant) {
         let [began, ends] = self.ban();
-        if now < ends {
+        if yielded < ends {
             return;
         }
-        let longer = if now < ends + RELAPSE { (ends - began) * GROWTH } else { Duration::ZERO };
+        let longer =
+            if yielded < ends + RELAPSE { (ends - began) * GROWTH } else { Duration::ZERO };
         let ban = [now, now + longer.clamp(SHORTEST_BAN, LONGEST_BAN)];
         for (stored, time) in self.ban.iter().zip(ban) {
             stored.store((time - self.born).as_micros() as u64, Relaxed);
@@ -57,10 +58,15 @@ mod tests {
         let crowding = Crowding::default();
         let at = |millis| crowding.born + Duration::from_millis(millis);
         assert!(!crowding.bans_yields_at(at(0)));
-        for (lost, ends) in
-            [(100, 104), (102, 104), (110, 142), (150, 406), (410, 1410), (2000, 2004)]
-        {
-            crowding.note_lost_slice(at(lost));
+        for (yielded, back, ends) in [
+            (98, 100, 104),
+            (99, 107, 104),
+            (108, 110, 142),
+            (150, 250, 506),
+            (508, 510, 1510),
+            (1998, 2000, 2004),
+        ] {
+            crowding.note_lost_slice(at(yielded), at(back));
             assert!(crowding.bans_yields_at(at(ends - 1)) && !crowding.bans_yields_at(at(ends)));
         }
     }

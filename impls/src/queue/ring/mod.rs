@@ -136,8 +136,8 @@ impl<T> Ring<T> {
         let has_time =
             if need == Need::Room { self.pace.has_long_laps() } else { self.pace.has_long_items() };
         // On crowded cores a lap is long from waiting for a core, not from work.
-        let spins = !has_time || self.crowding.bans_yields_at(Instant::now());
-        attempt().or_else(|| spins.then(|| patience.spin(&mut attempt))?).or_else(|| {
+        let spins = || !has_time || self.crowding.bans_yields_at(Instant::now());
+        attempt().or_else(|| spins().then(|| patience.spin(&mut attempt))?).or_else(|| {
             let position = self.slots.position(need);
             let overtaken = || self.slots.position(need) != position;
             patience.give_way(&self.crowding, wait, is_scout, overtaken, attempt)

@@ -93,7 +93,7 @@ impl Patience {
                 let took_a_slice = began.elapsed() > TIME_SLICE;
                 // A slice that a rival got was not lost.
                 if took_a_slice && !overtaken() {
-                    crowding.note_lost_slice(Instant::now());
+                    crowding.note_lost_slice(began, Instant::now());
                 }
                 let done = attempt();
                 // A thread that a rival overtakes is one too many. A scout stays, since its being
