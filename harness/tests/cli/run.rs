@@ -46,10 +46,8 @@ fn the_main_job_answers_for_four_queues_in_a_hundred_columns() {
 
 #[test]
 fn json_has_the_promised_names() {
-    let json = Scratch::new()
-        .stress(&format!("run {BRIEF} --impl ring,ring --capacity 1,3 --runs 6 --json"))
-        .expect(0)
-        .json();
+    let flags = "--scenario throughput --duration 20ms --impl ring,ring --capacity 1,3 --runs 6";
+    let json = Scratch::new().stress(&format!("run {flags} --json")).expect(0).json();
     assert_eq!((&json["format"], &json["findings"]), (&json!(1), &json!([])));
     assert!(json["out"].as_str().unwrap().starts_with("results/runs/"));
     assert_eq!(each(&json["cells"], "impl"), ["ring", "ring#2", "ring", "ring#2"]);
@@ -65,7 +63,11 @@ fn json_has_the_promised_names() {
         [&comparison["impl"], &comparison["against"], &comparison["metric"]],
         ["ring#2", "ring", "items_per_s"]
     );
-    assert!(["ratio", "low", "high"].iter().all(|figure| comparison[figure].is_number()));
+    // A busy machine can leave a window empty, and a ratio to that is infinite and left out.
+    let had_an_empty_window = json["cells"][2]["metrics"]["items_per_s"]["min"] == 0.0;
+    for figure in ["ratio", "low", "high"] {
+        assert!(comparison[figure].is_number() || had_an_empty_window, "{figure}: {comparison}");
+    }
 }
 
 #[test]
