@@ -73,7 +73,7 @@ impl Choice {
         let size = setup.payload.map_or("times your largest frame (--payload)".into(), |payload| {
             format!("which is {}", bytes((frames * payload) as f64))
         });
-        let fewer = self.p99_with_fewer.map_or("could not keep up".into(), |p99| {
+        let fewer = self.p99_with_fewer.map_or("would be overloaded, by the model".into(), |p99| {
             format!("would have a p99 of {} by the model", time(p99))
         });
         let mut table = Table::new(

@@ -74,7 +74,7 @@ pub(super) fn nanos(cell: &str, mark: Mark, unit: Option<Unit>) -> Result<u64, &
     if cell.is_empty() {
         return Err("is empty; fill it in or remove the row");
     }
-    if cell.contains(':') {
+    if cell.contains(':') && cell.starts_with(|c: char| c.is_ascii_digit()) {
         return Err("is written like a clock; export the column as plain numbers, such as ms");
     }
     let (number, suffix) = split(cell);

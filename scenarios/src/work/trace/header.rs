@@ -20,6 +20,8 @@ const MOMENTS: [&str; 9] =
     ["timestamp", "ts", "epoch", "unix", "start", "end", "at", "date", "created"];
 /// Words that name a time outside the job.
 const WAITS: [&str; 5] = ["queue", "queued", "queueing", "wait", "waiting"];
+/// Words that name a time which may hold a wait beside the job.
+const ROUND_TRIPS: [&str; 2] = ["latency", "response"];
 
 pub(super) struct Header {
     pub(super) delimiter: u8,
@@ -78,9 +80,10 @@ pub(super) fn unit_of(name: &str) -> Option<Unit> {
 fn likelihood(name: &str) -> Option<u8> {
     let words = words(name);
     let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    let is_a_time = (has(&["time"]) || unit_of(name).is_some()) && !has(&MOMENTS);
     if has(&WAITS) {
         None
-    } else if has(&LENGTHS) || has(&["time"]) && has(&KINDS) && !has(&MOMENTS) {
+    } else if has(&LENGTHS) || has(&KINDS) && is_a_time {
         Some(2)
     } else {
         (unit_of(name).is_some() && !has(&MOMENTS)).then_some(1)
@@ -94,8 +97,11 @@ fn likely_columns(names: &StringRecord, wanted: Option<&str>) -> Vec<usize> {
         None => likelihood(name),
     };
     let ranks: Vec<_> = names.iter().enumerate().map(rank).collect();
-    let best = ranks.iter().flatten().max();
-    (0..ranks.len()).filter(|&index| best.is_some() && ranks[index].as_ref() == best).collect()
+    // Beside a round trip, any other time may be the job's part of it.
+    let all_count = wanted.is_none()
+        && names.iter().flat_map(words).any(|word| ROUND_TRIPS.contains(&word.as_str()));
+    let least = if all_count { 1 } else { ranks.iter().flatten().copied().max().unwrap_or(1) };
+    (0..ranks.len()).filter(|&index| ranks[index] >= Some(least)).collect()
 }
 
 /// The rows near the top that could be the header, if this is the delimiter.
