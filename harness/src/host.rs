@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
@@ -29,10 +29,15 @@ impl Host<'_> {
 /// Set by a program that is the command line, and not by a test that calls it.
 static PROGRAM: OnceLock<String> = OnceLock::new();
 
-/// Makes printed commands start with this program's name, since only it knows its queues.
+/// Makes printed commands start with this program, since only it knows its queues. A path is kept
+/// if it leads from here, so that the command can be pasted and a report names no home folder.
 pub(crate) fn take_own_name() {
     let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    _ = path.file_name().map(|name| PROGRAM.set(name.to_string_lossy().into()));
+    let here = std::env::current_dir().unwrap_or_default();
+    let from_here =
+        Some(path.strip_prefix(here).unwrap_or(&path)).filter(|path| path.is_relative());
+    let program = from_here.or(path.file_name().map(Path::new));
+    _ = program.map(|program| PROGRAM.set(program.to_string_lossy().into()));
 }
 
 pub(crate) fn program() -> &'static str {

@@ -25,6 +25,10 @@ pub(crate) fn measure(recorder: &mut Recorder, launcher: &Launcher) -> Result<()
         (hung_cells(&recorder.run), recorder.run.rows.iter().map(|row| row.turn));
     let stored: HashSet<Turn> = stored.collect();
     let turns = plan.turns().filter(|turn| !stored.contains(turn)).collect_vec();
+    if turns.is_empty() {
+        tell("There is nothing left to measure.");
+        return Ok(());
+    }
 
     let expected = |turn: &Turn| plan.groups[turn.group].trial_time();
     let total: Duration = turns.iter().map(expected).sum();

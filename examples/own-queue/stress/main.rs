@@ -1,4 +1,4 @@
-//! The whole `stress` command, with the mailbox beside the built-in queues.
+//! The `stress` command, with the mailbox beside the built-in queues.
 
 mod adapter;
 

@@ -13,7 +13,7 @@ use crate::plan::{self, Plan, Settings, Shard, seed_or_random};
 #[derive(clap::Args)]
 pub(crate) struct Campaign {
     /// Measure the campaign in this file, whose keys are the flags below
-    #[arg(long, value_name = "FILE.toml", conflicts_with = "Settings")]
+    #[arg(long, value_name = "FILE.toml", conflicts_with_all = Settings::flags())]
     plan: Option<PathBuf>,
     /// Measure only part I of N, to spread a campaign over machines
     #[arg(long, value_name = "I/N")]

@@ -1,6 +1,7 @@
 //! The command line.
 
 pub(crate) mod campaign;
+mod completions;
 pub(crate) mod values;
 
 use std::ffi::OsString;
@@ -10,7 +11,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::command::*;
 use crate::exit::Status;
-use crate::host::{Host, program};
+use crate::host::Host;
 
 /// Benchmark and stress harness for bounded queues and the worker services built on them.
 #[derive(Parser)]
@@ -86,9 +87,7 @@ pub(crate) fn run(
         Command::Report(flags) => report::run(&flags, host),
         Command::List(flags) => list::run(&flags, host),
         Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), program(), &mut script);
-            host.print(String::from_utf8(script)?)?;
+            host.print(completions::script(shell, Cli::command(), host.registry)?)?;
             Ok(Status::Fine)
         }
     }

@@ -15,7 +15,7 @@ use crate::console::{progress_bar, tell};
 use crate::exit::{OrRefuse, Status, catch_interrupts, interrupted, refuse};
 use crate::host::Host;
 use crate::plan::seed_or_random;
-use crate::store::make_folder;
+use crate::store::{Machine, make_folder};
 use crate::view::json::document;
 use crate::view::units::plural;
 
@@ -104,7 +104,10 @@ pub(crate) fn run(flags: &Flags, host: &mut Host<'_>) -> Result<Status> {
     let junit_file = flags.junit.as_deref().map(create).transpose()?;
     catch_interrupts()?;
     let budget = humantime::format_duration(search.budget);
-    tell(format_args!("Checking {} for up to {budget} each.", plural(queues.len(), "queue")));
+    tell(format_args!("Checking {} with {budget} for each.", plural(queues.len(), "queue")));
+    if Machine::this().was_busy() {
+        tell("The cores were busy just now. While they are, a check finds less and takes longer.");
+    }
 
     let millis = |time: Duration| time.min(search.budget).as_millis() as u64;
     let bar = progress_bar(millis(search.budget) * queues.len() as u64);

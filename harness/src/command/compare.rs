@@ -34,7 +34,7 @@ const SHORTER: u32 = 4;
     mut_arg("duration", |flag| flag.help("Length of a timed trial [default: a quarter of run's]")),
     after_help = "\
 Exit status: 0 no cell is worse than the threshold; 1 one is, or the new build breaks a rule; \
-3 the budget ended before that was clear.
+3 the budget ended before that was clear, or the base build breaks a rule.
 
 Example:
   stress compare --base old/stress --new target/release/stress --impl ring --shape 16x1x4"

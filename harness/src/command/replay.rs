@@ -104,7 +104,9 @@ impl Attempt<'_> {
         let Self { flags, launcher, subject, replay } = *self;
         if !workload.fits(subject) {
             let (file, name) = (flags.file.display(), &subject.name);
-            refuse!("the workload in {file} is out of range, or makes a call that {name} lacks");
+            refuse!(
+                "the workload in {file} needs a call or a handle that {name} lacks, or is out of range"
+            );
         }
         let (began, mut episodes) = (Instant::now(), 0);
         let hunt = Hunt::repeating([workload.clone()], flags.budget, replay.rule, replay.seed);

@@ -10,6 +10,7 @@ use crate::console::tell;
 use crate::exit::{Status, catch_interrupts, interrupted};
 use crate::host::{Host, program};
 use crate::measure::measure;
+use crate::plan::Settings;
 use crate::store::{Manifest, Recorder};
 use crate::summary::Summary;
 use crate::view::conditions::command;
@@ -23,7 +24,8 @@ Examples:
   stress run --scenario shutdown --workers 8 --work sleep:exp:5ms --drain-timeout 100ms")]
 pub(crate) struct Flags {
     /// Go on with the interrupted run in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["Settings", "plan", "shard", "seed", "out"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["plan", "shard", "seed", "out"],
+          conflicts_with_all = Settings::flags())]
     resume: Option<PathBuf>,
     #[command(flatten)]
     campaign: Campaign,

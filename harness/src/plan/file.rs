@@ -85,7 +85,8 @@ pub(crate) fn read(path: &Path, expand: Expand<'_>) -> Result<(Vec<Group>, Optio
 }
 
 fn flag_name(key: &str) -> String {
-    key.trim().trim_start_matches('-').to_lowercase().replace('_', "-")
+    let name = key.trim().trim_start_matches('-').to_lowercase().replace('_', "-");
+    if name == "queue" { "impl".into() } else { name }
 }
 
 /// A table's own flags over the shared ones. Either way of giving a shape replaces the other.

@@ -104,6 +104,14 @@ pub(crate) struct Settings {
     pub(crate) cpus: Vec<usize>,
 }
 
+impl Settings {
+    /// To conflict with one by one: a conflict with their group would name them all.
+    pub(crate) fn flags() -> Vec<clap::Id> {
+        let command = <Self as clap::Args>::augment_args(clap::Command::default());
+        command.get_arguments().map(|flag| flag.get_id().clone()).collect()
+    }
+}
+
 fn shapes(text: &str) -> Result<Vec<Shape>, String> {
     let text = text.trim().to_lowercase();
     match text.split(['x', '×']).collect_vec()[..] {

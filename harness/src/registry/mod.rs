@@ -97,6 +97,9 @@ impl Registry {
                     chosen.extend(in_roles(&[Role::Default, Role::Peer, Role::Contrast]))
                 }
                 (None, "faulty") => chosen.extend(in_roles(&[Role::Fault])),
+                (None, short) if self.get(&format!("faulty/{short}")).is_some() => {
+                    refuse!("invalid value for '--impl': did you mean 'faulty/{short}'?")
+                }
                 (None, _) => {
                     let is_fault = name.starts_with("faulty/");
                     let likely =

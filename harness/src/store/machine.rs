@@ -45,6 +45,10 @@ impl Machine {
         }
     }
 
+    pub(crate) fn was_busy(&self) -> bool {
+        self.load >= self.cores as f64
+    }
+
     /// The bytes that a trial could get now.
     pub(crate) fn free_memory() -> u64 {
         let Some(system) = system() else { return u64::MAX };

@@ -39,7 +39,7 @@ pub(crate) fn caveats(summary: &Summary<'_>) -> Vec<String> {
             "This build is unoptimised, so its speeds mean little: build with --release.",
         ),
         (
-            machine.load >= machine.cores as f64,
+            machine.was_busy(),
             "The cores were busy just before this run. If they still were, the figures show it.",
         ),
         (crowded, "Threads outnumber cores, so the scheduler is part of what is measured."),

@@ -92,10 +92,14 @@ impl<'a> Comparison<'a> {
 
     fn headline(&self) -> String {
         let threshold = self.threshold;
+        let base_is_broken = |cell: &Judged<'_>| cell.contest.cells[0].verdict == Verdict::Fail;
         match self.status() {
             Status::Found => format!(
                 "Regression: the new build is more than {threshold}% worse, or breaks a rule."
             ),
+            Status::NoVerdict if self.cells.iter().any(base_is_broken) => {
+                "No verdict: the base build breaks a rule, so its speed is no yardstick.".into()
+            }
             Status::NoVerdict => {
                 format!("No verdict: it is unclear whether the new build is {threshold}% worse.")
             }

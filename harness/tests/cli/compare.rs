@@ -69,6 +69,15 @@ fn a_new_build_that_crashes_is_a_regression() {
 }
 
 #[test]
+fn a_broken_base_gives_no_verdict_and_is_named_first() {
+    let scratch = Scratch::new();
+    build(&scratch, "base", "stress trial protocol 1", "kill -SEGV $$");
+    build(&scratch, "new", "stress trial protocol 1", &moving(100));
+    let output = scratch.stress("compare --base base --new new").expect(3).stdout;
+    assert!(output.starts_with("No verdict: the base build breaks a rule"), "{output}");
+}
+
+#[test]
 fn real_builds_run_in_pairs() {
     let flags = "--impl ring --duration 1ms --runs 3 --json";
     let json = Scratch::new()

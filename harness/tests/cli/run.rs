@@ -124,6 +124,8 @@ fn bad_values_are_refused_before_anything_starts() {
         ("--drain-timeout -1s", ["--drain-timeout", "unit"]),
         ("--work spin:fast", ["--work", "spin:DIST"]),
         ("--impl rnig", ["--impl", "did you mean 'ring'"]),
+        ("--impl edge-notify", ["--impl", "did you mean 'faulty/edge-notify'"]),
+        ("--plan p --runs 1", ["--plan", "cannot be used with '--runs <N>'"]),
         ("--scenario thruput", ["--scenario", "did you mean 'throughput'"]),
         ("--policy drop", ["--policy", "block, reject, close"]),
         ("--variant blocked", ["--variant", "did you mean 'blocking'"]),
@@ -203,9 +205,19 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
+fn completions_offer_queues_scenarios_and_rules() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Scratch::new().stress(&format!("completions {shell}")).expect(0).stdout;
+        for name in ["faulty/edge-notify", "overshoot", "wake-up"] {
+            assert!(script.contains(name), "{shell} lacks {name}");
+        }
+    }
+}
+
+#[test]
 fn printed_commands_start_with_the_programs_own_name() {
     let scratch = Scratch::new();
     let mut run = scratch.command("run --scenario shutdown --impl faulty/uncounted-drops --runs 1");
     let stdout = Ran::from(run.arg0("bin/mine").output().unwrap()).expect(1).stdout;
-    assert!(stdout.contains("mine replay ") && stdout.contains("mine run "), "{stdout}");
+    assert!(stdout.contains(" bin/mine replay ") && stdout.contains(" bin/mine run "), "{stdout}");
 }
