@@ -38,6 +38,10 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
+    fn new(place: usize) -> Self {
+        Self { place, next: 0, granted: Duration::ZERO, spent: Duration::ZERO, episodes: 0 }
+    }
+
     pub(crate) fn recipe(&self) -> &'static Recipe {
         &RECIPES[self.place]
     }
@@ -63,6 +67,14 @@ impl Effort {
         self.spent += lap.took;
         self.episodes += lap.at.episodes;
     }
+}
+
+/// The legs that the next process runs, and the places of their efforts, from `first` on.
+fn for_one_process(efforts: &[Effort], first: usize) -> (Vec<usize>, Vec<Leg>) {
+    let mut due = (first..efforts.len()).filter_map(|at| Some((at, efforts[at].leg()?)));
+    let opener = due.next();
+    let followers = due.take_while(|(at, _)| !efforts[*at].recipe().needs_a_fresh_heap());
+    opener.into_iter().chain(followers).unzip()
 }
 
 /// The check of one queue.
@@ -142,13 +154,7 @@ impl Search {
         let rules = self.rules.iter().copied().filter(claimed).collect_vec();
         let useful =
             |recipe: &Recipe| rules.iter().any(|r| recipe.checks(*r)) && recipe.suits(subject);
-        let efforts = RECIPES.iter().positions(useful).map(|place| Effort {
-            place,
-            next: 0,
-            granted: Duration::ZERO,
-            spent: Duration::ZERO,
-            episodes: 0,
-        });
+        let efforts = RECIPES.iter().positions(useful).map(Effort::new);
         let (efforts, findings) = (efforts.collect(), Vec::new());
         let mut searching = Searching {
             search: self,
@@ -200,14 +206,11 @@ impl Searching<'_, '_> {
         let mut first = 0;
         while !self.is_over() {
             let efforts = &mut self.checked.efforts;
-            let (turns, legs): (Vec<_>, Vec<_>) =
-                (first..efforts.len()).filter_map(|at| Some((at, efforts[at].leg()?))).unzip();
-            if legs.is_empty() {
-                return Ok(true);
-            }
+            let (turns, legs) = for_one_process(efforts, first);
+            let Some(last) = turns.last() else { return Ok(true) };
             let hunt = Hunt { seed: self.search.seed, wanted: self.wanted.clone(), legs };
             match self.chaser.chase(&hunt, |leg, lap| efforts[turns[leg]].add(lap))? {
-                End::Clean => return Ok(true),
+                End::Clean => first = last + 1,
                 End::Caught(catch) => {
                     first = turns[catch.leg];
                     self.note(*catch, first);
@@ -241,5 +244,18 @@ impl Searching<'_, '_> {
                 episodes,
             ));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hunt_for_leaks_starts_a_process_of_its_own() {
+        let efforts = (0..RECIPES.len()).map(Effort::new).collect_vec();
+        let leaks = RECIPES.iter().position(|recipe| recipe.checks(Rule::WaiterMemory)).unwrap();
+        assert_eq!(for_one_process(&efforts, 0).0, (0..leaks).collect_vec());
+        assert_eq!(for_one_process(&efforts, leaks).0.first(), Some(&leaks));
     }
 }

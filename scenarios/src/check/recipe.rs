@@ -90,6 +90,11 @@ impl Recipe {
         matches!(self.family, Family::Episodes(style) if style != Style::Stream)
     }
 
+    /// Whether it must come first in its process: a leak hides in the heap that others have freed.
+    pub fn needs_a_fresh_heap(&self) -> bool {
+        self.rules.contains(&WaiterMemory)
+    }
+
     /// How many workloads, from the first, it takes to have tried each of its cases.
     pub fn cases(&self) -> u64 {
         match self.family {
