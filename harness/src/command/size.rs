@@ -48,8 +48,9 @@ pub(crate) struct Flags {
     /// How the arrivals are spread: constant, poisson or bursty
     #[arg(long, value_name = "PATTERN", value_parser = values::arrivals(), default_value = "poisson")]
     arrivals: Arrivals,
-    /// The queues to choose from, from `stress list`; also `all` [default: mutex,herd,crossbeam,ring]
+    /// The queues to choose from, from `stress list`; also `all`. Of close ones, the first is taken
     #[arg(long = "impl", alias = "queue", value_name = "LIST", value_delimiter = ',')]
+    #[arg(default_value = "mutex,crossbeam,ring")]
     impls: Vec<String>,
     /// What the service does when the queue is full: reject or block
     #[arg(long, value_name = "POLICY", value_parser = choice("policy here", &POLICIES[..2]),

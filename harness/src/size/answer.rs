@@ -166,7 +166,8 @@ pub(crate) fn text(answer: &Answer, lab: &Lab<'_>) -> String {
     }
     let screened = (!lab.screened.is_empty()).then(|| {
         let all = lab.screened.join(", ");
-        wrap(0, &format!("Screening is too short to rank close queues. Their p99 was: {all}."))
+        let rule = "Screening is too short to rank close queues, so the first of them is taken";
+        wrap(0, &format!("{rule}. Their p99 was: {all}."))
     });
     format!(
         "{}\n\nCandidates\n{}\n\n{verdict}\n\nResults are in {}",

@@ -157,7 +157,16 @@ fn standing(queue: &Subject, summary: &Summary<'_>) -> String {
     format!("{} {}", queue.name, p99.map_or_else(none, |p99| figure(Unit::Nanoseconds, p99.median)))
 }
 
-/// The queue with the least p99, among those that reject few enough if there are any.
+/// The place of the first queue whose p99 is close to the least, and meets the target if that does.
+/// Each comes as whether it rejects too many, which counts first, and its p99 in nanoseconds.
+fn first_of_the_best(ranks: &[(bool, u64)], target: Duration) -> usize {
+    let (rejects, least) = *ranks.iter().min().expect("a stage has a contender");
+    let (close, target) = (least.saturating_add(least / 10), target.as_nanos() as u64);
+    let most = if least <= target { close.min(target) } else { close };
+    ranks.iter().position(|rank| *rank <= (rejects, most)).expect("the least is close to itself")
+}
+
+/// The queue to go on with.
 fn best(stage: Stage, summary: &Summary<'_>, target: &Target) -> Result<Measured> {
     if let Some(finding) = summary.findings().first() {
         bail!(Constraint::Contract.unmet(finding.sentence()));
@@ -172,7 +181,7 @@ fn best(stage: Stage, summary: &Summary<'_>, target: &Target) -> Result<Measured
     let rank = |one: &Measured| {
         (one.rejected > target.max_rejected, one.p99.map_or(u64::MAX, |p99| p99.median as u64))
     };
-    let best = all.into_iter().min_by_key(rank).expect("a stage has a contender");
+    let best = all.swap_remove(first_of_the_best(&all.iter().map(rank).collect_vec(), target.p99));
     if best.behind > MOST_BEHIND && !latency::is_held_back(&best.group.setup, best.load) {
         bail!(Constraint::Machine.unmet(format!(
             "the generator could not keep up: {} of the arrivals were not offered in time",
@@ -222,5 +231,22 @@ impl Measured {
             _ => return Ok(()),
         };
         Err(constraint.unmet(reason))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn noise_does_not_decide_among_close_queues() {
+        let pick =
+            |ranks: &[(bool, u64)], target| first_of_the_best(ranks, Duration::from_nanos(target));
+        assert_eq!(pick(&[(false, 120), (false, 117)], 200), 0);
+        assert_eq!(pick(&[(false, 150), (false, 120), (false, 117)], 200), 1);
+        assert_eq!(pick(&[(false, 120), (false, 117)], 118), 1);
+        assert_eq!(pick(&[(false, 120), (false, 117)], 100), 0);
+        assert_eq!(pick(&[(true, 50), (false, 117)], 200), 1);
+        assert_eq!(pick(&[(false, u64::MAX), (false, 117)], 200), 1);
     }
 }
