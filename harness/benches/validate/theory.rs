@@ -7,7 +7,7 @@ use serde_json::Value;
 use stress_scenarios::seeded;
 use stress_scenarios::work::Work;
 
-use super::{Evidence, outcome, stress};
+use super::{Evidence, Target, outcome, stress};
 
 pub fn measure() -> Vec<Evidence> {
     let mut targets = Evidence::new(
@@ -85,7 +85,8 @@ fn compare((workers, capacity, job_ms): (usize, usize, f64), load: f64) -> Vec<S
     let job = (median(&cell, "job_mean_ns") + median(&cell, "overrun_mean_ns")) / 1e9;
     let (rejected, wait) = theory(rate, job, workers, capacity);
     let beside = |expected: f64, measured: f64, unit: &str| {
-        let difference = format!("{:+.1}%", 100.0 * (measured / expected - 1.0));
+        let percent = 100.0 * (measured / expected - 1.0);
+        let difference = format!("{percent:+.1}% {}", Target::AtMost(10.0).verdict(percent.abs()));
         [format!("{expected:.3}{unit}"), format!("{measured:.3}{unit}"), difference]
     };
     let case = [

@@ -98,6 +98,7 @@ pub(super) fn closing(summaries: &[Summary<'_>], machines: &[String]) -> Vec<Blo
         blocks.extend((!name.is_empty()).then(|| Block::Subheading(name.clone())));
         blocks.extend([
             Block::List(facts),
+            Block::Text("To measure it again, give this command a new folder as --out.".into()),
             Block::Command(command(manifest.command.iter().map(String::as_str))),
         ]);
     }
