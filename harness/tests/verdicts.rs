@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use serde_json::Value;
 use stress_harness::adapter::{Family, Item, PopError, Queue, Whole};
@@ -13,6 +14,7 @@ enum Slip {
     Lose,
     Duplicate,
     Reorder,
+    Stall,
     Hang,
     Abort,
     Panic,
@@ -49,6 +51,7 @@ impl<T: Item> Queue<T> for Slipping<T> {
             (0, Slip::Lose) => return Ok(()),
             (0, Slip::Duplicate) => self.ring.push(item.clone())?,
             (0, Slip::Reorder) => return Ok(_ = self.held_back.lock().unwrap().replace(item)),
+            (0, Slip::Stall) => std::thread::sleep(Duration::from_millis(50)),
             (0, Slip::Hang) => loop {
                 std::thread::park();
             },
@@ -89,6 +92,16 @@ impl<T: Item> Queue<T> for Slipping<T> {
     }
 }
 
+/// The exit status and the JSON of one trial of each queue.
+fn run(registry: &Registry, queues: &str, flags: &str) -> (u8, String) {
+    let arguments =
+        format!("run --json --runs 1 --producers 1 --workers 1 --impl {queues} {flags}");
+    // Empty in a trial's process, which ends inside `main_in_test` and could not remove a folder.
+    let scratch = std::env::var_os("STRESS_TRIAL").is_none().then(|| tempfile::tempdir().unwrap());
+    let out = ["--out", scratch.as_ref().map_or("", |folder| folder.path().to_str().unwrap())];
+    main_in_test(registry, &arguments.split(' ').chain(out).collect::<Vec<_>>())
+}
+
 /// Runs `broken` beside the ring, and asserts that only it fails, and how.
 #[track_caller]
 fn assert_finding(
@@ -98,13 +111,7 @@ fn assert_finding(
     rule: &str,
     words: &str,
 ) -> Value {
-    let arguments =
-        format!("run --json --runs 1 --producers 1 --workers 1 --impl {broken},ring {flags}");
-    // Empty in a trial's process, which ends inside `main_in_test` and could not remove a folder.
-    let scratch = std::env::var_os("STRESS_TRIAL").is_none().then(|| tempfile::tempdir().unwrap());
-    let out = ["--out", scratch.as_ref().map_or("", |folder| folder.path().to_str().unwrap())];
-    let (status, output) =
-        main_in_test(registry, &arguments.split(' ').chain(out).collect::<Vec<_>>());
+    let (status, output) = run(registry, &format!("{broken},ring"), flags);
     let json: Value = serde_json::from_str(&output).unwrap();
     assert_eq!((status, json["findings"].as_array().unwrap().len()), (1, 1), "{output}");
     let finding = &json["findings"][0];
@@ -227,4 +234,13 @@ fn a_shutdown_that_loses_count() {
         "accounting",
         "0 dropped",
     );
+}
+
+/// With nothing queued, a shutdown has nothing to drain, drop or miscount.
+#[test]
+fn a_shutdown_meets_a_backlog_though_its_producer_stalls() {
+    let flags = "--scenario shutdown --variant blocking --stop-allowance 250ms";
+    let (_, output) = run(&slipping(Slip::Stall, 2), "slips", flags);
+    let json: Value = serde_json::from_str(&output).unwrap();
+    assert!(json["cells"][0]["metrics"]["dropped"]["min"].as_f64().unwrap() >= 1.0, "{output}");
 }

@@ -75,7 +75,7 @@ pub fn stop_under_load(Trial { subject, setup, seed }: Trial<'_>) -> Stopped {
         };
         let producers = (0..setup.producers).map(producer).collect();
         start.release(setup.producers);
-        poll_until(|| observed.any_job_began.load(Relaxed));
+        poll_until(|| observed.any_job_began.load(Relaxed) && is_loaded(service, setup));
         thread::sleep(Duration::from_micros(crate::seeded(seed).random_range(500..4000)));
 
         let (began, called) = (SystemTime::now(), *observed.called.get_or_init(Instant::now));
@@ -93,6 +93,13 @@ pub fn stop_under_load(Trial { subject, setup, seed }: Trial<'_>) -> Stopped {
             phases: done.phases,
         }
     })
+}
+
+/// Whether the service has taken more frames than its workers can hold, or has been full. A running
+/// job shows neither: its producer may have lost the core to the worker that it woke.
+fn is_loaded(service: &Service<Parcel>, setup: &Setup) -> bool {
+    let counts = service.counts();
+    counts.accepted > setup.workers as u64 || counts.busy > 0 || service.waiting() > 0
 }
 
 /// Submits until the input closes, and returns how many frames were accepted.
