@@ -22,6 +22,10 @@ impl Jobs {
         self.times.is_empty()
     }
 
+    pub(crate) fn spins(&self) -> bool {
+        self.spins
+    }
+
     /// How long the job of the item with this number takes.
     pub(crate) fn time(&self, number: u64) -> Duration {
         // Scrambled, so that producers, whose numbers run in step, do not get the same jobs.

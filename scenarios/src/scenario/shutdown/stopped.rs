@@ -9,7 +9,7 @@ use rand::Rng;
 use stress_impls::adapter::Rule;
 use stress_impls::service::{Counts, Outcome, Phases, Rejection, Service};
 
-use super::jobs::{Kind, POLL, work};
+use super::jobs::{Kind, POLL, poll_interval, work};
 use crate::accounting::unbalanced;
 use crate::parcel::numbering;
 use crate::record::{Lateness, Record, Violation};
@@ -45,7 +45,8 @@ struct Observed {
 /// Shuts a loaded service down at a seeded moment.
 pub fn stop_under_load(Trial { subject, setup, seed }: Trial<'_>) -> Stopped {
     let (kind, jobs) = (Kind::of(setup), Jobs::draw(work(setup), JOB_DRAWS, seed));
-    let stop_time = kind.stop_time(&jobs, setup.workers);
+    let poll = poll_interval(&jobs, setup.workers, crate::os::cores());
+    let stop_time = kind.stop_time(&jobs, poll, setup.workers);
     let observed = Arc::new(Observed::default());
     let seen = observed.clone();
     let service =
@@ -53,7 +54,7 @@ pub fn stop_under_load(Trial { subject, setup, seed }: Trial<'_>) -> Stopped {
             if !seen.any_job_began.load(Relaxed) {
                 seen.any_job_began.store(true, Relaxed);
             }
-            let outcome = kind.run(&jobs, parcel.id, stop);
+            let outcome = kind.run(&jobs, poll, parcel.id, stop);
             if outcome == Outcome::Cancelled {
                 _ = seen.first_cancel.set(Instant::now());
             }
